@@ -14,6 +14,14 @@ from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.records import digest
 
+PINNED = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+}
+"""The commit that each default checkpoint's bare name stands for, so that no default follows its branch."""
 _NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 
 
@@ -39,9 +47,10 @@ def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> 
     else:
         repo, _, revision = name.partition("@")
         with explaining(name):
+            commit = revision or PINNED.get(repo)
             folder = Path(
                 snapshot_download(
-                    repo, revision=revision or None, allow_patterns=_NEEDED, ignore_patterns="*/*", tqdm_class=_LateBar
+                    repo, revision=commit, allow_patterns=_NEEDED, ignore_patterns="*/*", tqdm_class=_LateBar
                 )
             )
         identity = f"{repo}@{folder.name}"
