@@ -62,4 +62,4 @@ install: .venv/installed
 
 generated: install
 	$(BIN)/python -m bgmbench.schemas
-	$(BIN)/python -m bgmbench.builders.official_card > dataset_card.md
+	$(BIN)/python -m bgmbench.builders.dataset.official_card > dataset_card.md

@@ -24,9 +24,9 @@ from stems import CLIP_S, SNR_DB, TRACK_S, TRACKS_PER_GENRE
 
 from bgmbench.audio.samples import SAMPLE_RATE, Samples
 from bgmbench.builders import build
-from bgmbench.builders.folder import Output
-from bgmbench.builders.shards import mix_jobs
-from bgmbench.builders.workers import Workers
+from bgmbench.builders.dataset.folder import Output
+from bgmbench.builders.dataset.shards import mix_jobs
+from bgmbench.builders.jobs.workers import Workers
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.schemas.dataset import CLEAN, TRACKS, WHITE_NOISE
 from bgmbench.schemas.progress import silent

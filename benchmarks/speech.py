@@ -21,12 +21,12 @@ from piper import PiperConfig, PiperVoice
 
 from bgmbench.audio.decoding import resample
 from bgmbench.audio.samples import SAMPLE_RATE
-from bgmbench.builders.cache import Cache
-from bgmbench.builders.inputs import fetch_listener, fetch_voices
-from bgmbench.builders.questions import select
-from bgmbench.builders.recipes import read_recipe
-from bgmbench.builders.speech import Script, Studio
-from bgmbench.builders.spoken import piper_input, sentences, spoken_form
+from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.recipes.reading import read_recipe
+from bgmbench.builders.settings.questions import select
+from bgmbench.builders.speech.spoken import piper_input, sentences, spoken_form
+from bgmbench.builders.speech.takes import Script, Studio
 from bgmbench.schemas.errors import Problems
 
 SAMPLES = {"gsm8k": (["gsm8k"], 8), "bAbI": (["babi_short", "babi_near", "babi_far"], 3)}

@@ -1,12 +1,12 @@
 """Make and publish a dataset. These names are public; the modules behind them are not."""
 
-from bgmbench.builders.building import build
-from bgmbench.builders.downloading import download
-from bgmbench.builders.genres import add_genre
-from bgmbench.builders.preference_pairs import preferences
-from bgmbench.builders.publishing import Publication, publish
-from bgmbench.builders.spoken import UnspeakableError, spoken_form
-from bgmbench.builders.verification import verify
+from bgmbench.builders.commands.building import build
+from bgmbench.builders.commands.downloading import download
+from bgmbench.builders.commands.genres import add_genre
+from bgmbench.builders.commands.preference_pairs import preferences
+from bgmbench.builders.commands.publishing import Publication, publish
+from bgmbench.builders.commands.verification import verify
+from bgmbench.builders.speech.spoken import UnspeakableError, spoken_form
 from bgmbench.schemas.errors import InputError
 
 __all__ = [

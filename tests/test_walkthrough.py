@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from bgmbench.builders.voices import fetch_voice, speaker_of
+from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from bgmbench.hub.checkpoints import fetch_checkpoint
 from tests.support import RATE, command, python, write_recipe, write_tracks
 

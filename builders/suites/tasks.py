@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bgmbench.audio.samples import Samples, Seconds
-from bgmbench.builders.speech import Studio
-from bgmbench.builders.spoken import spoken_form
-from bgmbench.builders.voices.files import VoiceFiles
+from bgmbench.builders.speech.spoken import spoken_form
+from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import Item
 from bgmbench.schemas.records import draw

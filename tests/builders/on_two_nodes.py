@@ -14,8 +14,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from bgmbench.builders import InputError, build, shards, verify
-from bgmbench.builders.workers import Workers
+from bgmbench.builders import InputError, build, verify
+from bgmbench.builders.dataset import shards
+from bgmbench.builders.jobs.workers import Workers
 from bgmbench.schemas.progress import silent
 from tests.support import command, files_of, hashes_of, write_csv, write_tracks
 

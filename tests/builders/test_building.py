@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 from bgmbench.builders import InputError, build, verify
-from bgmbench.builders import folder as folder_module
+from bgmbench.builders.dataset import folder as folder_module
 from bgmbench.schemas import files
 from tests.support import RATE, babble, edit, files_of, hashes_of, manifest_of, python, rows_of, tune, write_recipe
 

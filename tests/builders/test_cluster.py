@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bgmbench.builders.voices import fetch_voice
+from bgmbench.builders.speech.voices import fetch_voice
 
 ROOT = Path(__file__).parents[2]
 # With process ids of its own too, so that nothing of the cluster outlives the test.

@@ -4,7 +4,9 @@ import shutil
 import pytest
 import soundfile
 
-from bgmbench.builders import build, building, finished, source_code
+from bgmbench.builders import build
+from bgmbench.builders.commands import building, finished
+from bgmbench.builders.jobs import source_code
 from tests.support import RATE, babble, edit, files_of, tune, write_recipe
 
 

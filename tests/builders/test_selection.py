@@ -7,10 +7,10 @@ from itertools import islice
 import pytest
 
 from bgmbench.builders import spoken_form
-from bgmbench.builders.questions import select
-from bgmbench.builders.recipes import BUILT_IN, read_recipe
-from bgmbench.builders.selection import in_even_turns, stratified
-from bgmbench.builders.spoken import sentences
+from bgmbench.builders.recipes.reading import BUILT_IN, read_recipe
+from bgmbench.builders.settings.questions import select
+from bgmbench.builders.settings.selection import in_even_turns, stratified
+from bgmbench.builders.speech.spoken import sentences
 from bgmbench.eval import grade
 from bgmbench.loaders.tasks import UPSTREAM, babi
 from bgmbench.schemas.errors import Problems

@@ -22,14 +22,14 @@ from bgmbench.audio.int8 import Int8Linear
 from bgmbench.audio.samples import as_signal, at_peak, level, sha256, to_flac
 from bgmbench.audio.whisper import Whisper
 from bgmbench.builders import InputError, build, verify
-from bgmbench.builders.cache import Cache
-from bgmbench.builders.inputs import gather
-from bgmbench.builders.speech import Script, Studio
-from bgmbench.builders.voices import fetch_voice, speaker_of
-from bgmbench.builders.voices.coqui import CoquiSpeaker
-from bgmbench.builders.voices.piper import CPU, CUDA, PiperSpeaker
-from bgmbench.builders.voices.piper_vocoder import PIECE
-from bgmbench.builders.workers import Workers
+from bgmbench.builders.commands.inputs import gather
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.speech.takes import Script, Studio
+from bgmbench.builders.speech.voices import fetch_voice, speaker_of
+from bgmbench.builders.speech.voices.coqui import CoquiSpeaker
+from bgmbench.builders.speech.voices.piper import CPU, CUDA, PiperSpeaker
+from bgmbench.builders.speech.voices.piper_vocoder import PIECE
 from bgmbench.hub.checkpoints import fetch_checkpoint
 from bgmbench.schemas.files import write_file
 from bgmbench.schemas.items import Clip, Item
@@ -203,7 +203,7 @@ def test_a_sentence_is_spoken_once_for_all_items_settings_and_workers(tmp_path):
         return np.sin(np.arange(RATE, dtype=np.float32))
 
     def record(setting, text):
-        with mock.patch("bgmbench.builders.speech.speaker_of", lambda files: SimpleNamespace(say=say)):
+        with mock.patch("bgmbench.builders.speech.takes.speaker_of", lambda files: SimpleNamespace(say=say)):
             (tmp_path / f"worker{os.getpid()}").touch()
             while len(list(tmp_path.glob("worker*"))) < 2 and time.time() < latest:
                 time.sleep(0.01)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bgmbench.builders.synthesiser import Piece, render
+from bgmbench.audio.synthesiser import Piece, render
 
 
 def spectrum(signal):

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from bgmbench.builders.workers import Workers
+from bgmbench.builders.jobs.workers import Workers
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import silent
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from bgmbench.builders.official_card import official_card
+from bgmbench.builders.dataset.official_card import official_card
 from bgmbench.schemas import licences
 from bgmbench.schemas.__main__ import schema_files
 from bgmbench.schemas.records import digest, draw

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+from bgmbench.audio.synthesiser import SCALES
 from bgmbench.builders.suites.listen.score import Beats, Event, Pitch, Voices
-from bgmbench.builders.synthesiser import SCALES
 
 TONIC, SUPERTONIC, MEDIANT, SUBDOMINANT, DOMINANT, SUBMEDIANT, LEADING_NOTE = range(7)
 FULL_CADENCE = (TONIC, SUBDOMINANT, DOMINANT, TONIC)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from random import Random
 from typing import Generic, Literal, TypeVar
 
+from bgmbench.audio.synthesiser import Timbre
 from bgmbench.builders.suites.listen.composing import TONICS, Key
 from bgmbench.builders.suites.listen.notation import as_abc
 from bgmbench.builders.suites.listen.score import Score, Voices
 from bgmbench.builders.suites.options import Options, deal
 from bgmbench.builders.suites.tasks import Booth, Performance, Task
-from bgmbench.builders.synthesiser import Timbre
 from bgmbench.schemas.items import Clip, Item
 
 Truth = TypeVar("Truth")

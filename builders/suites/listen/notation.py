@@ -6,8 +6,8 @@ every natural whose letter is altered anywhere in the piece. There is no key sig
 
 from collections.abc import Iterator, Sequence, Set
 
+from bgmbench.audio.synthesiser import SCALES
 from bgmbench.builders.suites.listen.score import Beats, Event, Pitch, Score, timed
-from bgmbench.builders.synthesiser import SCALES
 
 LETTERS = "CDEFGAB"
 MIDDLE_C = 60

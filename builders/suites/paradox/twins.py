@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from bgmbench.builders.spoken import spoken_form
+from bgmbench.builders.speech.spoken import spoken_form
 from bgmbench.builders.suites.options import Options, deal
 from bgmbench.builders.suites.paradox import sentences
 from bgmbench.builders.suites.paradox.clips import LaidOut, laid_out, seconds_with

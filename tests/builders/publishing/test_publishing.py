@@ -12,7 +12,7 @@ import yaml
 from huggingface_hub import HfApi
 
 from bgmbench.builders import InputError, add_genre, build, download, publish, verify
-from bgmbench.builders.publishing import steps
+from bgmbench.builders.commands.publishing import steps
 from tests.hub_support import change, files_at, history, killed_at_request
 from tests.support import RATE, babble, command, edit, python, tune, write_recipe, write_tracks
 

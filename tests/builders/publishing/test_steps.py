@@ -1,7 +1,7 @@
 from collections import Counter
 from types import SimpleNamespace
 
-from bgmbench.builders.publishing.steps import Changes, next_commit
+from bgmbench.builders.commands.publishing.steps import Changes, next_commit
 from bgmbench.schemas.dataset import Shard
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bgmbench.builders.spoken import UnspeakableError, sentences, spoken_form
+from bgmbench.builders.speech.spoken import UnspeakableError, sentences, spoken_form
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.numbers import find_numbers
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bgmbench.builders.spoken import piper_input
+from bgmbench.builders.speech.spoken import piper_input
 
 
 @pytest.fixture(scope="module")

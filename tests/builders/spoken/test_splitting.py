@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bgmbench.builders.spoken import sentences
+from bgmbench.builders.speech.spoken import sentences
 
 
 def test_pieces_end_at_full_stops_but_not_at_labels():

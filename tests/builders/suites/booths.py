@@ -1,6 +1,6 @@
 """Booths for tasks that need no voice."""
 
-from bgmbench.builders.speech import Studio
+from bgmbench.builders.speech.takes import Studio
 from bgmbench.builders.suites.tasks import Booth
 from bgmbench.schemas.recipe import CheckRecipe
 

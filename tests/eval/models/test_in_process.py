@@ -9,7 +9,7 @@ import pytest
 
 from bgmbench.audio.inference import one_torch_thread
 from bgmbench.audio.samples import as_signal, at_peak, level
-from bgmbench.builders.voices import fetch_voice, speaker_of
+from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from bgmbench.eval import InputError, run
 from bgmbench.eval.models import load_model
 from bgmbench.eval.models.cascade import TextModel

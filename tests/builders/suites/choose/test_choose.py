@@ -10,13 +10,13 @@ import pytest
 from scipy import stats
 
 from bgmbench.builders import build, verify
-from bgmbench.builders.cache import Cache
-from bgmbench.builders.recipes import PACKAGED
-from bgmbench.builders.speech import Studio
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.recipes.reading import PACKAGED
+from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.voices import fetch_voice
 from bgmbench.builders.suites.choose import TASKS, intonation, music, pauses, scenes, sentences, speakers
 from bgmbench.builders.suites.choose.problems import Sound, nested
 from bgmbench.builders.suites.tasks import Booth, UnfairError
-from bgmbench.builders.voices import fetch_voice
 from bgmbench.loaders.dataset import open_dataset
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.recipe import CheckRecipe
@@ -210,7 +210,9 @@ def test_it_verifies_and_loads(mixed):
 
 
 def test_fewer_items_are_the_first_of_more(built, rows, monkeypatch):
-    monkeypatch.setattr("bgmbench.builders.production.Production._key", lambda self, _, n: ("anew", self.task.name, n))
+    monkeypatch.setattr(
+        "bgmbench.builders.settings.production.Production._key", lambda self, _, n: ("anew", self.task.name, n)
+    )
     fewer = built("fewer", items=3, stems_only=True)
     for task, own in rows.items():
         again = rows_of(fewer, "clean", task)

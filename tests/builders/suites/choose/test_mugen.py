@@ -14,7 +14,7 @@ import soundfile
 from huggingface_hub import HfApi
 
 from bgmbench.builders import build, publish, verify
-from bgmbench.builders.recipes import PACKAGED, read_recipe
+from bgmbench.builders.recipes.reading import PACKAGED, read_recipe
 from bgmbench.loaders.mugen import DIMENSIONS, WITH_REFERENCE, open_task
 from bgmbench.loaders.mugen_questions import question_in
 from bgmbench.schemas.errors import InputError, Problems

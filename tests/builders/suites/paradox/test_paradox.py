@@ -13,17 +13,17 @@ import pytest
 import soundfile
 
 from bgmbench.builders import InputError, build, preferences, verify
-from bgmbench.builders.cache import Cache
-from bgmbench.builders.recipes import read_recipe
-from bgmbench.builders.speech import Studio
-from bgmbench.builders.spoken import sentences as split_into_sentences
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.recipes.reading import read_recipe
+from bgmbench.builders.speech.spoken import sentences as split_into_sentences
+from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.voices import fetch_voice
 from bgmbench.builders.suites.paradox import ATTRIBUTES, TASKS, comparisons, intonation, sentences
 from bgmbench.builders.suites.paradox.scenes import Brief
 from bgmbench.builders.suites.paradox.sentences import FOR_TESTING, FOR_TRAINING
 from bgmbench.builders.suites.paradox.speakers import SPEAKER_IDENTITY
 from bgmbench.builders.suites.paradox.twins import dealt
 from bgmbench.builders.suites.tasks import Booth, UnfairError
-from bgmbench.builders.voices import fetch_voice
 from bgmbench.eval import grade
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.errors import Problems

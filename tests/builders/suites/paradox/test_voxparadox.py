@@ -9,7 +9,7 @@ import soundfile
 from huggingface_hub import HfApi
 
 from bgmbench.builders import InputError, build, publish, verify
-from bgmbench.builders.recipes import read_recipe
+from bgmbench.builders.recipes.reading import read_recipe
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.voxparadox import read_task
 from bgmbench.schemas.errors import Problems

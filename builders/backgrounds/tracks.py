@@ -1,0 +1,122 @@
+"""The tracks of a build, ready to mix: white noise, recordings, or the demo's synthetic pieces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bgmbench.audio import loops
+from bgmbench.audio.decoding import decode
+from bgmbench.audio.samples import SAMPLE_RATE, Samples, Seconds, count, from_flac, sha256, to_flac
+from bgmbench.audio.synthesiser import Piece, render
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.recipes.reading import RecipeFile
+from bgmbench.loaders.music import LONGEST_RECORDING, OFFICIAL, Recording, read_recordings
+from bgmbench.schemas.dataset import WHITE_NOISE, Track
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.files import file_sha256
+from bgmbench.schemas.recipe import NO_MUSIC
+from bgmbench.schemas.records import Record, draw
+
+EXCERPT: Seconds = 60
+DEMO_PIECES = {
+    "synthetic_calm": (Piece(72, "F", "major", 0.3, drums=False), Piece(84, "D", "minor", 0.5, drums=False)),
+    "synthetic_dance": (Piece(124, "A", "minor", 0.7, drums=True), Piece(140, "E", "major", 0.85, drums=True)),
+}
+
+
+@dataclass(frozen=True)
+class Background:
+    track: Track
+    loop: Samples
+
+
+class Excerpt(Record, frozen=True):
+    start_s: Seconds
+    duration_s: Seconds
+    silence_cut_s: Seconds
+    flac: bytes
+
+
+def recordings_of(file: RecipeFile, problems: Problems) -> list[Recording]:
+    music = file.recipe.music
+    with problems.collecting():
+        if music not in ("demo", NO_MUSIC, ""):
+            return list(read_recordings(OFFICIAL if music == "official" else file.folder / music, problems))
+    return []
+
+
+def generated(music: str, seed: int) -> list[Background]:
+    """White noise and, for the demo, the synthesiser's pieces."""
+    backgrounds = [_ours(WHITE_NOISE, WHITE_NOISE, "White noise", loops.white_noise(draw(seed, WHITE_NOISE)))]
+    for genre, pieces in DEMO_PIECES.items() if music == "demo" else ():
+        for number, piece in enumerate(pieces, 1):
+            title = f"Synthetic piece in {piece.tonic} {piece.mode} at {piece.tempo_bpm} BPM"
+            backgrounds.append(_ours(f"{genre}_{number}", genre, title, loops.looped(render(piece, number))))
+    return backgrounds
+
+
+def recorded(
+    recordings: Sequence[Recording], sources: Path, cache: Cache, workers: Workers, problems: Problems
+) -> list[Background]:
+    jobs = [(recording.place, partial(_recorded, recording, sources, cache)) for recording in recordings]
+    return workers.run_collecting("Preparing tracks", jobs, problems)
+
+
+def clashes(tracks: Sequence[Track]) -> list[str]:
+    """Mixes are keyed by track id, and a track that is there twice would count twice in every mean."""
+    found, ids, audio = [], set[str](), dict[str, str]()
+    for track in tracks:
+        if track.track_id in ids:
+            found.append(f"there is a track `{track.track_id}` already; give the new one another `id`")
+        elif (other := audio.setdefault(track.audio_sha256, track.track_id)) != track.track_id:
+            found.append(f"track `{track.track_id}` has the same audio as `{other}`; remove one, or move its `start_s`")
+        ids.add(track.track_id)
+    return found
+
+
+def _ours(track_id: str, genre: str, title: str, loop: Samples) -> Background:
+    seconds = len(loop) / SAMPLE_RATE
+    track = Track(track_id, genre, title, "bgmbench", "CC0-1.0", "", None, "synthetic", 0.0, seconds, 0.0, sha256(loop))
+    return Background(track, loop)
+
+
+def _recorded(recording: Recording, sources: Path, cache: Cache) -> Background:
+    if not (path := recording.fetch(sources)).is_file():
+        raise InputError(f"{path}: no such file; correct the name")
+    checksum = file_sha256(path)
+    if recording.sha256 not in ("", checksum):
+        raise InputError(f"{path}: does not have the table's `sha256`; correct one of them")
+    cut = (recording.start_s, recording.duration_s)
+    excerpt = cache.value("tracks", (checksum, cut), partial(_excerpt, path, *cut), Excerpt)
+    loop = from_flac(excerpt.flac)
+    track = Track(
+        track_id=recording.track_id,
+        genre=recording.genre,
+        title=recording.title,
+        artist=recording.artist,
+        licence=recording.licence,
+        source=recording.url,
+        source_sha256=checksum,
+        note=recording.note,
+        start_s=excerpt.start_s,
+        duration_s=excerpt.duration_s,
+        silence_cut_s=excerpt.silence_cut_s,
+        audio_sha256=sha256(loop),
+    )
+    return Background(track, loop)
+
+
+def _excerpt(path: Path, start: Seconds | None, duration: Seconds | None) -> Excerpt:
+    if start is None:
+        whole = decode(path, LONGEST_RECORDING)
+        start = loops.steadiest_start(whole, duration or EXCERPT)
+        signal = whole[count(start) :][: count(duration or EXCERPT)]
+    else:
+        signal = decode(path, LONGEST_RECORDING, start, duration)[: count(duration or EXCERPT)]
+    music = loops.without_silences(signal)
+    if len(music) < count(loops.SHORTEST):
+        raise InputError(f"{path}: holds under {loops.SHORTEST:g} s of sound; use a longer recording")
+    seconds, cut = len(signal) / SAMPLE_RATE, (len(signal) - len(music)) / SAMPLE_RATE
+    return Excerpt(start, seconds, cut, to_flac(loops.looped(music)))

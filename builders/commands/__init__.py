@@ -1,0 +1,1 @@
+"""One public function each: build, download, add a genre, verify, publish and write preference pairs."""

@@ -1,0 +1,132 @@
+"""From a recipe to a dataset folder."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from bgmbench.builders.backgrounds.tracks import Background, clashes
+from bgmbench.builders.commands.estimates import announce
+from bgmbench.builders.commands.finished import fingerprint, is_finished, note_finished
+from bgmbench.builders.commands.inputs import Inputs, gather
+from bgmbench.builders.dataset import provenance
+from bgmbench.builders.dataset.folder import dataset_in, writing
+from bgmbench.builders.dataset.shards import clean_jobs, mix_jobs, track_jobs
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.settings.casting import Cast, summary
+from bgmbench.builders.settings.production import Production
+from bgmbench.loaders.dataset import Dataset
+from bgmbench.loaders.downloads import sources_folder
+from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.progress import Progress, silent
+
+logger = logging.getLogger(__name__)
+
+
+def build(
+    recipe: str | Path,
+    out: str | Path,
+    *,
+    sources: str | Path | None = None,
+    settings: Sequence[str] | None = None,
+    items: int | None = None,
+    stems_only: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Builds `recipe`, a TOML file or a packaged name, into the folder `out`. Calling it again resumes it.
+
+    `settings` and `items` build a part of the recipe, `items` being a prefix of each setting's selection.
+    `stems_only` stores what determines the mixes, without their audio. The audio does not depend on `workers`.
+    `ray` is the address of a Ray cluster that does the work in place of local processes.
+    """
+    folder, sources = Path(out), sources_folder(sources)
+    started_from = fingerprint(recipe, settings, items, stems_only, sources)
+    if is_finished(folder, started_from):
+        logger.info("Nothing has changed since this dataset was built.")
+        return folder
+    pool = Workers.start(workers, progress, ray)
+    previous = dataset_in(folder)
+    pool.require_shared(folder, sources)
+    inputs = gather(recipe, settings, items, sources, pool)
+    plan, studio = inputs.file.recipe, inputs.studio
+    if previous:
+        _refuse_loss(previous.manifest, inputs, bool(settings or items), stems_only, folder)
+    added = _added_earlier(previous, inputs.backgrounds) if previous else []
+    backgrounds = inputs.backgrounds + added
+    tracks = tuple(background.track for background in backgrounds)
+    casts = [
+        Production(each, each.task, inputs.voices, plan.suite) if each.task else Cast(each, inputs.voices, plan.seed)
+        for each in inputs.questions
+    ]
+    announce(casts, studio, [len(each.loop) for each in backgrounds], stems_only, folder, pool.count)
+
+    with writing(folder, pool) as output:
+        takes = {cast.questions.setting: cast.speak(studio, pool) for cast in casts}
+        speech_jobs = (job for setting, own in takes.items() for job in clean_jobs(setting, own))
+        stems = output.write("Writing stems", [*speech_jobs, *track_jobs(backgrounds)])
+        built = {each.setting: summary(each, takes[each.setting]) for each in inputs.questions}
+        to_mix = [shard for shard in stems if not shard.setting or built[shard.setting].mixed]
+        mixes = output.write("Mixing", mix_jobs(plan, to_mix, folder.joinpath, tracks, stems_only))
+        texts = provenance.licence_texts(inputs)
+        manifest = Manifest(
+            format_version=DATASET_FORMAT,
+            name=plan.name,
+            version=None,
+            repo=None,
+            recipe=provenance.resolved(inputs, built),
+            stems_only=stems_only,
+            settings=built,
+            withheld={},
+            tracks=tracks,
+            added_genres=tuple(dict.fromkeys(background.track.genre for background in added)),
+            clipped_mixes=output.clipped(mixes),
+            sources={path: checksum for each in inputs.questions for path, checksum in each.checksums.items()},
+            voices=tuple(files.voice for files in inputs.voices),
+            software=provenance.software(),
+            left_out=tuple(row for each in inputs.questions for row in each.left_out),
+            shards=(*stems, *mixes),
+            documents={path: hashlib.sha256(text).hexdigest() for path, text in texts.items()},
+        )
+        output.finish(manifest, texts)
+        note_finished(folder, started_from)
+    for each in inputs.questions:
+        if each.left_out:
+            logger.info("%s: the manifest's `left_out` has %d entries.", each.setting, len(each.left_out))
+    return folder
+
+
+def _refuse_loss(held: Manifest, inputs: Inputs, is_part: bool, stems_only: bool, folder: Path) -> None:
+    """An edited recipe replaces its dataset. A flag or another recipe must not throw one away."""
+    counts = {each.setting: each.count for each in inputs.questions}
+    losses = [
+        f"{setting.items - counts.get(name, 0)} items of {name}"
+        for name, setting in held.settings.items()
+        if is_part and setting.items > counts.get(name, 0)
+    ]
+    if stems_only and not held.stems_only:
+        losses.append("the mixes' audio")
+    if held.name != inputs.file.recipe.name:
+        losses = [f"the dataset `{held.name}`"]
+    if losses:
+        raise InputError(f"{folder}: this build would remove {', '.join(losses)}; choose another --out, or delete it")
+
+
+def _added_earlier(previous: Dataset, own: Sequence[Background]) -> list[Background]:
+    """The genres that `add-genre` put there stay. The recipe may take one over, with all of its tracks."""
+    manifest, tracks = previous.manifest, [background.track for background in own]
+    added = [track for track in manifest.tracks if track.genre in manifest.added_genres]
+    genres, audio = {track.genre for track in tracks}, {track.audio_sha256 for track in tracks}
+    kept = [track for track in added if track.genre not in genres]
+    problems = Problems(clashes([*kept, *tracks]))
+    problems += (
+        f"{previous.home}: the recipe's `{track.genre}` would replace the added genre, and lacks its track "
+        f"`{track.track_id}`; list that track too, or rename the genre"
+        for track in added
+        if track.genre in genres and track.audio_sha256 not in audio
+    )
+    problems.raise_any()
+    loops = previous.loops({track.genre for track in kept})
+    return [Background(track, loops[track.track_id]) for track in kept]

@@ -1,0 +1,129 @@
+"""Adding a genre to a dataset. It takes the stems and the new recordings: no voice, and no existing shard changes."""
+
+import logging
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bgmbench.builders.backgrounds import track_drafts
+from bgmbench.builders.backgrounds import tracks as backgrounds
+from bgmbench.builders.backgrounds.tracks import Background
+from bgmbench.builders.commands.estimates import require_space
+from bgmbench.builders.dataset.folder import dataset_in, writing
+from bgmbench.builders.dataset.shards import mix_jobs, track_jobs
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.hub.snapshots import Snapshot
+from bgmbench.loaders.dataset import Dataset, open_dataset
+from bgmbench.loaders.downloads import cache_folder, sources_folder
+from bgmbench.loaders.music import genre_name, read_recordings
+from bgmbench.schemas.dataset import CARD, Base, Manifest
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.files import replacing
+from bgmbench.schemas.progress import Progress, silent
+
+logger = logging.getLogger(__name__)
+
+
+def add_genre(
+    dataset: str | Path,
+    name: str,
+    music: str | Path,
+    *,
+    out: str | Path | None = None,
+    sources: str | Path | None = None,
+    workers: int | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Adds the config `name`, mixed from `music`: a table of tracks, or a folder of recordings. Returns the folder.
+
+    A dataset folder is extended in place, or copied to `out` first. For `org/name@tag`, `out` gets only the additions.
+    """
+    source, genre, pool = open_dataset(dataset), genre_name(name), Workers.start(workers, progress)
+    if not source.manifest.mixed_speech:
+        raise InputError(f"{dataset}: none of its settings takes music, so a genre would have no rows")
+    folder = _destination(source, genre, out)
+    added = _prepared(Path(music), genre, sources_folder(sources), pool)
+    manifest, tracks = source.manifest, tuple(background.track for background in added)
+    if genre in manifest.added_genres and tracks == tuple(t for t in manifest.tracks if t.genre == genre):
+        if source.home != folder:
+            raise InputError(f"{dataset}: has this `{genre}` already; there is nothing to add")
+        manifest = _without(manifest, genre)  # the same command again, which restores any file that is missing
+    if genre in manifest.genres:
+        raise InputError(f"{dataset}: has a config `{genre}` already; choose another name")
+    Problems(backgrounds.clashes([*manifest.tracks, *tracks])).raise_any()
+    with writing(folder, pool) as output:
+        if isinstance(source.home, Path) and open_dataset(source.home).manifest != source.manifest:
+            raise InputError(f"{dataset}: changed while the tracks were prepared; run the command again")
+        base = _carry_over(source, folder)
+        stems = output.write("Writing tracks", track_jobs(added))
+        own = {shard.path for shard in stems}
+
+        def file(path: str) -> Path:
+            return folder / path if path in own else source.intact_file(path)
+
+        mixes = output.write(
+            "Mixing", mix_jobs(manifest.recipe, manifest.mixed_speech + stems, file, tracks, manifest.stems_only)
+        )
+        extended = replace(
+            manifest,
+            version=None,
+            repo=None,
+            base=base,
+            tracks=manifest.tracks + tracks,
+            added_genres=(*manifest.added_genres, genre),
+            clipped_mixes=manifest.clipped_mixes | output.clipped(mixes),
+            shards=(*manifest.shards, *stems, *mixes),
+        )
+        output.finish(extended, {})
+    return folder
+
+
+def _destination(source: Dataset, genre: str, out: str | Path | None) -> Path:
+    if isinstance(source.home, Path) and (out is None or Path(out).resolve() == source.home.resolve()):
+        return source.home
+    if out is None:
+        raise InputError(f"{source.manifest.name}: is on the Hub; give --out, the folder for the additions")
+    if (held := dataset_in(Path(out))) and not _is_earlier_result(held.manifest, source, genre):
+        raise InputError(f"{out}: holds another dataset; give that folder as DATASET to add to it, or another --out")
+    return Path(out)
+
+
+def _is_earlier_result(held: Manifest, source: Dataset, genre: str) -> bool:
+    """Whether the same command wrote it, so that writing it again loses nothing."""
+    is_additions = isinstance(source.home, Snapshot) or source.manifest.base is not None
+    same_rest = _without(held, genre).shards == source.manifest.shards
+    return genre in held.added_genres and same_rest and (held.base is not None) == is_additions
+
+
+def _prepared(music: Path, genre: str, sources: Path, pool: Workers) -> list[Background]:
+    problems = Problems()
+    recordings = list(read_recordings(track_drafts.table_in(music) if music.is_dir() else music, problems, genre))
+    added = backgrounds.recorded(recordings, sources, Cache(cache_folder()), pool, problems)
+    problems.raise_any()
+    for file in track_drafts.unlisted(music, recordings) if music.is_dir() else ():
+        logger.warning("%s is not in %s, so it is not used.", file, track_drafts.TABLE)
+    return added
+
+
+def _without(manifest: Manifest, genre: str) -> Manifest:
+    return replace(
+        manifest,
+        tracks=tuple(track for track in manifest.tracks if track.genre != genre),
+        added_genres=tuple(name for name in manifest.added_genres if name != genre),
+        shards=tuple(shard for shard in manifest.shards if shard.genre != genre),
+    )
+
+
+def _carry_over(source: Dataset, folder: Path) -> Base | None:
+    """Copies another folder's files. A release's stay on the Hub, and the new manifest points there."""
+    paths = [path for path in source.manifest.checksums if path != CARD]
+    if isinstance(source.home, Snapshot):
+        return Base(source.home.repo, source.home.commit, tuple(paths))
+    absent = [path for path in paths if source.home_of(path) == source.home != folder and not (folder / path).exists()]
+    require_space(folder, sum(shard.size for shard in source.manifest.shards if shard.path in absent))
+    for path in absent:
+        with source.intact_file(path).open("rb") as original, replacing(folder / path) as copy:
+            shutil.copyfileobj(original, copy)
+    return source.manifest.base

@@ -1,0 +1,95 @@
+"""Everything that a build starts from, read and checked before any speech is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from bgmbench.audio.inference import best_device
+from bgmbench.builders.backgrounds import tracks as backgrounds
+from bgmbench.builders.backgrounds.tracks import Background
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
+from bgmbench.builders.settings.casting import needs_voice
+from bgmbench.builders.settings.questions import Questions, select
+from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.voices import fetch_voice, on_best_device
+from bgmbench.builders.speech.voices.files import VoiceFiles
+from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, require_extra
+from bgmbench.loaders.dataset import chosen_settings
+from bgmbench.loaders.downloads import cache_folder
+from bgmbench.schemas.errors import Problems
+
+
+@dataclass(frozen=True)
+class Inputs:
+    file: RecipeFile
+    questions: list[Questions]
+    backgrounds: list[Background]
+    voices: list[VoiceFiles]
+    studio: Studio
+
+
+def gather(
+    recipe: str | Path, settings: Sequence[str] | None, items: int | None, sources: Path, workers: Workers
+) -> Inputs:
+    """Raises every problem of the recipe, its tables and its recordings together."""
+    problems, cache = Problems(), Cache(cache_folder())
+    if items is not None and items < 1:
+        problems.append(f"--items is {items}; give 1 or more")
+        items = None
+    file = read_recipe(recipe, problems)
+    questions = []
+    with problems.collecting():
+        for setting in chosen_settings(list(file.recipe.settings), settings, recipe):
+            with problems.collecting():
+                questions.append(select(file, setting, items, sources, problems))
+    music = backgrounds.generated(file.recipe.music, file.recipe.seed)
+    music += backgrounds.recorded(backgrounds.recordings_of(file, problems), sources, cache, workers, problems)
+    problems += backgrounds.clashes([background.track for background in music])
+    _check_recordings(questions, Studio(cache, file.recipe.seed, file.recipe.check, None), workers, problems)
+    unvoiced = [each.setting for each in questions if any(map(needs_voice, each.chosen))]
+    if unvoiced and not file.recipe.voice:
+        problems.append(f"{file.path}: `{unvoiced[0]}` has questions without `audio`; add a [voice] table")
+    voices, whisper = [], None
+    with problems.collecting():
+        voices = fetch_voices(file)
+    with problems.collecting():
+        whisper = fetch_listener(file)
+    problems.raise_any()
+    studio = Studio(cache, file.recipe.seed, file.recipe.check, whisper)
+    if not workers.cluster:  # whose machines need not have what this one has
+        voices, studio = on_best_devices(voices, studio)
+    return Inputs(file, questions, music, voices, studio)
+
+
+def on_best_devices(voices: Sequence[VoiceFiles], studio: Studio) -> tuple[list[VoiceFiles], Studio]:
+    return list(map(on_best_device, voices)), replace(studio, device=best_device()) if studio.whisper else studio
+
+
+def fetch_voices(file: RecipeFile) -> list[VoiceFiles]:
+    voice = file.recipe.voice
+    return [fetch_voice(voice.engine, model, file.folder) for model in voice.models] if voice else []
+
+
+def fetch_listener(file: RecipeFile) -> Checkpoint | None:
+    if not file.recipe.check.enabled:
+        return None
+    require_extra("local", "torch", "transformers")
+    return fetch_checkpoint(file.recipe.check.model, file.folder, "whisper")
+
+
+def _check_recordings(questions: Sequence[Questions], studio: Studio, workers: Workers, problems: Problems) -> None:
+    jobs = [
+        (each.places[item.item_id], partial(_length, studio, clip.recording))
+        for each in questions
+        for item in each.chosen
+        for clip in item.clips
+        if clip.recording
+    ]
+    workers.run_collecting("Reading recordings", jobs, problems)
+
+
+def _length(studio: Studio, recording: str) -> int:
+    return len(studio.recording(recording))

@@ -1,0 +1,100 @@
+"""Preference pairs for training a model to listen, in TRL's conversational DPO format."""
+
+import json
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bgmbench.audio.samples import to_flac
+from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices, on_best_devices
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
+from bgmbench.builders.settings.production import Production
+from bgmbench.builders.settings.questions import Questions
+from bgmbench.builders.speech.takes import Studio, Take
+from bgmbench.builders.suites.paradox import TASKS, TRAINING_TASKS
+from bgmbench.loaders.dataset import chosen_settings
+from bgmbench.loaders.downloads import cache_folder
+from bgmbench.schemas.columns import AUDIO, AUDIO_ROWS_PER_GROUP
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.files import owning, replacing
+from bgmbench.schemas.progress import Progress, silent
+
+FILE = "train-preferences.parquet"  # `load_dataset` takes it for the split `train`
+_PART = pa.struct({"type": pa.string(), "text": pa.string()})
+_MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.list_(_PART)}))
+SCHEMA = pa.schema(
+    dict.fromkeys(("prompt", "chosen", "rejected"), _MESSAGES)
+    | {AUDIO.name: AUDIO.arrow}
+    | dict.fromkeys(("problem", "task", "text", "voice"), pa.string()),
+    {"huggingface": json.dumps({"info": {"features": {AUDIO.name: AUDIO.feature}}})},
+)
+
+
+def preferences(
+    recipe: str | Path,
+    out: str | Path,
+    *,
+    settings: Sequence[str] | None = None,
+    items: int | None = None,
+    workers: int | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Writes pairs for the tasks of a `paradox` recipe into the folder `out`, which `datasets.load_dataset` reads.
+
+    The sound's answer is chosen and the words' is rejected. The pairs share no problem and no sentence with the
+    recipe's items. There are `items` of each task, or else as many as it has items.
+    """
+    folder, pool, problems = Path(out), Workers.start(workers, progress), Problems()
+    if items is not None and items < 1:
+        problems.append(f"--items is {items}; give 1 or more")
+    if folder.is_file() or any(path.name != FILE for path in folder.glob("[!.]*")):
+        problems.append(f"{folder}: holds something other than preference pairs; choose another --out")
+    file = read_recipe(recipe, problems)
+    problems.raise_any()
+    counts = _counts(file, chosen_settings(list(file.recipe.settings), settings, recipe), items)
+    studio = Studio(Cache(cache_folder()), file.recipe.seed, file.recipe.check, fetch_listener(file))
+    voices, studio = on_best_devices(fetch_voices(file), studio)
+    with owning(folder):
+        takes: list[Take] = []
+        for name, count in counts.items():
+            task = TRAINING_TASKS[name]
+            questions = Questions(name, task.licence, task.credit, task=task, count=count)
+            takes += Production(questions, task, voices, file.recipe.suite).speak(studio, pool)
+        rows = map(_pair, takes)
+        with replacing(folder / FILE) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
+            while batch := list(islice(rows, AUDIO_ROWS_PER_GROUP)):
+                writer.write_table(pa.Table.from_pylist(batch, SCHEMA))
+    return folder
+
+
+def _counts(file: RecipeFile, settings: Sequence[str], items: int | None) -> dict[str, int]:
+    """By task, which either twin's setting stands for."""
+    options = {setting: file.recipe.settings[setting] for setting in settings}
+    if file.recipe.suite != "paradox":
+        raise InputError(f'{file.path}: pairs need a recipe with `suite = "paradox"`; give one, such as `paradox`')
+    if imported := [setting for setting in settings if options[setting].dataset]:
+        raise InputError(f"{file.path}: `{imported[0]}` is imported, and is only for testing; use the recipe `paradox`")
+    return {TASKS[name].name: items or each.items or TASKS[name].items for name, each in options.items()}
+
+
+def _pair(take: Take) -> dict[str, Any]:
+    item = take.spoken
+
+    def reply(letter: str) -> list[dict[str, Any]]:
+        text = f"({letter}) {item.choices[ascii_uppercase.index(letter)]}"
+        return [{"role": "assistant", "content": [{"type": "text", "text": text}]}]
+
+    return {
+        "prompt": [{"role": "user", "content": [{"type": "audio"}, {"type": "text", "text": item.instruction}]}],
+        "chosen": reply(item.answer),
+        "rejected": reply(str(item.words_answer)),
+        "audio": {"bytes": to_flac(take.samples()), "path": f"{item.problem}.flac"},
+        **{name: getattr(item, name) for name in ("problem", "task", "text", "voice")},
+    }

@@ -1,0 +1,114 @@
+"""Publishing a dataset as a tagged release on the Hub."""
+
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from bgmbench.builders.commands.publishing.release import Release, release_of
+from bgmbench.builders.commands.publishing.steps import Changes, has_shard, is_ours, remaining
+from bgmbench.builders.commands.publishing.upload import Upload, is_tagged
+from bgmbench.builders.commands.publishing.versions import Version, breaks, newest
+from bgmbench.hub.repositories import Repository
+from bgmbench.hub.retries import retrying
+from bgmbench.hub.snapshots import RELEASE_TAG, Snapshot
+from bgmbench.loaders.dataset import Dataset, dataset_at, open_dataset
+from bgmbench.schemas.dataset import CARD, MANIFEST
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.licences import why_not_public
+from bgmbench.schemas.progress import Progress, silent
+
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Publication:
+    revision: str | None
+    """The tag, or the pull request's `refs/pr/N`. None after a dry run."""
+    public: bool
+    uploads: dict[str, int]
+    """The files that the repository lacked, with their sizes in bytes."""
+    deletions: list[str]
+    licences: dict[str, str]
+    """Of each setting and track."""
+    withheld: list[str]
+
+
+def publish(
+    dataset: str | Path,
+    repo: str,
+    version: str,
+    *,
+    private: bool = False,
+    dry_run: bool = False,
+    pr: bool = False,
+    progress: Progress = silent,
+) -> Publication:
+    """Uploads what `repo` lacks of `dataset`, and tags it `vX.Y.Z`. Calling it again resumes it.
+
+    `dataset` is a folder, or `org/name@main` to tag what a merged pull request brought. With `pr` the changes are
+    proposed and nothing is tagged. A public release withholds the settings whose licence forbids adaptations.
+    """
+    number, repository, source = Version.parse(version), Repository(repo), open_dataset(dataset)
+    head = retrying(repo, repository.head)
+    if pr and not head:
+        raise InputError(f"{repo}: not found on the Hub, so there is nothing to propose changes to; correct the name")
+    if private and head and not head.private:
+        raise InputError(f"{repo}: is public, so --private cannot hold; make it private on the Hub, or choose another")
+    public = not (head.private if pr and head else private)
+    there = head.snapshot if head else None
+    published = _published(there)
+    intact = [s for s in published.manifest.shards if has_shard(there, s)] if published else []
+    release = release_of(source, repo, str(number), public, intact)
+    if public and published:
+        _refuse_old_secrets(repository, published)
+    changes, revision = Changes(), None if dry_run else number.tag
+    if not (there and is_tagged(repository, number, release)):
+        if published:
+            _refuse_breaks(repository, number, source, release, published)
+        changes = remaining(release, there)
+        if not dry_run:
+            if not there:
+                retrying(repo, lambda: repository.create(private))
+            upload = Upload(repository, source, release, number, there, pr)
+            revision = upload.finish(sum(changes.sizes.values()), progress)
+    manifest = release.manifest
+    return Publication(revision, public, changes.sizes, changes.deleted, manifest.licences, list(manifest.withheld))
+
+
+def _published(there: Snapshot | None) -> Dataset | None:
+    if there and MANIFEST in there.files:
+        return dataset_at(there)
+    if there and (foreign := [p for p in there.files if p not in (CARD, ".gitattributes") and not is_ours(p)]):
+        raise InputError(f"{there.repo}: holds something other than a bgmbench dataset ({foreign[0]}); choose another")
+    return None
+
+
+def _refuse_old_secrets(repository: Repository, main: Dataset) -> None:
+    """A repository that goes public shows all of its tags."""
+    tags = filter(RELEASE_TAG.fullmatch, retrying(repository.name, repository.tags))
+    for dataset in (main, *(open_dataset(f"{repository.name}@{tag}") for tag in tags)):
+        for part, licence in dataset.manifest.licences.items():
+            if reason := why_not_public(licence):
+                raise InputError(
+                    f"{repository.name}: v{dataset.manifest.version} holds the {part}, and {reason}, so this "
+                    "repository must stay private; add --private, or make the public release in a new one"
+                )
+
+
+def _refuse_breaks(repository: Repository, version: Version, source: Dataset, release: Release, main: Dataset) -> None:
+    last = newest(retrying(repository.name, repository.tags))
+    if last and version < last:
+        raise InputError(f"{repository.name}: already has {last.tag}; choose a higher --version")
+    if last and version.major > last.major:
+        return
+    # A merged genre is on main before it is in any release.
+    found = [
+        f"the genre `{genre}` is gone" for genre in main.manifest.added_genres if genre not in release.manifest.genres
+    ]
+    if last:
+        found += islice(breaks(open_dataset(f"{repository.name}@{last.tag}"), source, release.manifest), EXAMPLES)
+    if found:
+        raise InputError(
+            f"{repository.name}: {version} would change what is published ({'; '.join(found[:EXAMPLES])}); "
+            f"start from the newest release, or publish it as {version.major + 1}.0.0"
+        )

@@ -1,0 +1,63 @@
+"""What of a dataset may be published, as the files of one release."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from bgmbench.builders.dataset.card import with_card
+from bgmbench.loaders.dataset import Dataset
+from bgmbench.schemas import licences
+from bgmbench.schemas.dataset import CARD, MANIFEST, Manifest, Shard
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.records import document_bytes
+
+
+@dataclass(frozen=True)
+class Release:
+    manifest: Manifest
+    documents: dict[str, bytes]
+    """The card, the manifest and the licence texts. They change in one commit."""
+
+
+def release_of(dataset: Dataset, repo: str, version: str, public: bool, published: Iterable[Shard]) -> Release:
+    if imported := [part for part, licence in dataset.manifest.licences.items() if licence == licences.LOCAL_ONLY]:
+        raise InputError(f"{imported[0]}: is another benchmark's audio, which is never republished; share the recipe")
+    manifest = replace(_shareable(dataset) if public else dataset.manifest, repo=repo, version=version, base=None)
+    # A shard's name fixes its rows but not its bytes, which vary with pyarrow. The published bytes stay.
+    there = {shard.path: shard for shard in published}
+    manifest, card = with_card(replace(manifest, shards=tuple(there.get(s.path, s) for s in manifest.shards)))
+    texts = {path: dataset.intact_file(path).read_bytes() for path in manifest.documents if path != CARD}
+    return Release(manifest, texts | {CARD: card, MANIFEST: document_bytes(manifest)})
+
+
+def _shareable(dataset: Dataset) -> Manifest:
+    """Without the settings that forbid adaptations. Any other obstacle to a public release is raised."""
+    manifest = dataset.manifest
+    barred = [name for name, each in manifest.shared_settings.items() if licences.forbids_adaptations(each.licence)]
+    withheld = manifest.withheld | {name: tuple(item.item_id for item in dataset.items(name)) for name in barred}
+    manifest = replace(
+        manifest,
+        withheld=withheld,
+        shards=tuple(shard for shard in manifest.shards if shard.setting not in withheld),
+        # A reason may quote the question.
+        left_out=tuple(
+            replace(row, reason="withheld") if row.setting in withheld else row for row in manifest.left_out
+        ),
+    )
+    if not manifest.shared_settings:
+        raise InputError(f"{manifest.name}: the licence of every setting forbids sharing spoken copies; use --private")
+    problems = Problems(
+        f"{part}: {reason}, which blocks a public release; remove it, or use --private"
+        for part, licence in manifest.licences.items()
+        if (reason := licences.why_not_public(licence))
+    )
+    problems += (
+        f"track {track.track_id} ({track.licence}) and setting {name} ({setting.licence}): no one licence suits "
+        "their mixes; remove one, or use --private"
+        for name, setting in manifest.shared_settings.items()
+        for track in manifest.tracks
+        if licences.conflict(setting.licence, track.licence)
+    )
+    problems.raise_any()
+    return manifest

@@ -1,0 +1,136 @@
+"""Checking a dataset against its manifest: checksums, completeness, schemas, and that mixes match their stems."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bgmbench.builders.dataset import shard_checks
+from bgmbench.builders.dataset.card import metadata
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.hub.snapshots import Snapshot
+from bgmbench.loaders.dataset import Dataset, open_dataset
+from bgmbench.schemas.dataset import CARD, CLEAN, MANIFEST, MIXES, TRACKS, Manifest, Shard, answer_key_sha256
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.files import file_sha256
+from bgmbench.schemas.progress import Progress, silent
+from bgmbench.schemas.records import suggest
+
+
+def verify(
+    dataset: str | Path, *, genres: Sequence[str] | None = None, workers: int | None = None, progress: Progress = silent
+) -> int:
+    """Checks a folder or `org/name@revision`, and returns how many mixes it made again from the stems.
+
+    Raises `InputError`, naming each damaged file. With `genres`, the other genres get only their checksums compared,
+    which for a release needs no download.
+    """
+    opened, pool = open_dataset(dataset), Workers.start(workers, progress)
+    manifest = opened.manifest
+    if unknown := [genre for genre in genres or () if genre not in manifest.genres]:
+        raise InputError(f"{dataset}: has no genre `{unknown[0]}`; {suggest(unknown[0], manifest.genres)}")
+    problems = Problems(f"{MANIFEST}: {gap}" for gap in _gaps(manifest))
+    damaged = _damaged_files(opened, pool)
+    problems += (f"{path}: {fault}" for path, fault in damaged.items())
+    if CARD not in damaged and _configs_in(opened.file(CARD)) != _files_by_config(metadata(manifest)):
+        problems.append(f"{CARD}: lists other files than the manifest does; restore it")
+    sound = [shard for shard in manifest.shards if shard.path not in damaged]
+    stems = [shard for shard in sound if shard.config in (CLEAN, TRACKS)]
+    checks = [("", partial(shard_checks.check_stem, opened, shard)) for shard in stems]
+    stems = pool.run_collecting("Checking stems", checks, problems)
+    for name, setting in manifest.shared_settings.items():
+        if set(manifest.shards_of(CLEAN, name)) <= set(stems):
+            found = answer_key_sha256(item.for_grading() for item in opened.items(name))
+            if found != setting.answer_key_sha256:
+                problems.append(f"data/{CLEAN}/{name}: has other items or answers than were built; restore it")
+    mix_checks = [
+        ("", partial(shard_checks.check_mixes, opened, clean, music, _mix_shards(sound, clean, music.genre)))
+        for clean in stems
+        for music in stems
+        if (clean.config, music.config) == (CLEAN, TRACKS) and music.genre in (genres or manifest.genres)
+    ]
+    mixes = sum(pool.run_collecting("Checking mixes", mix_checks, problems))
+    problems.raise_any()
+    return mixes
+
+
+def _mix_shards(shards: Sequence[Shard], clean: Shard, genre: str) -> dict[str, Shard]:
+    return {
+        s.config: s
+        for s in shards
+        if (s.split, s.part, s.genre) == (clean.split, clean.part, genre) and s.config != TRACKS
+    }
+
+
+def _gaps(manifest: Manifest) -> Iterator[str]:
+    """Every setting needs its items, and every part of it needs every genre."""
+    tracks = Counter(track.genre for track in manifest.tracks)
+    expected = {(TRACKS, TRACKS, genre, 0): rows for genre, rows in tracks.items()}
+    for name, setting in manifest.shared_settings.items():
+        parts = manifest.shards_of(CLEAN, name)
+        if (items := sum(shard.rows for shard in parts)) != setting.items:
+            yield f"`{name}` should have {setting.items} items, and its shards have {items}"
+        for shard in parts:
+            expected[CLEAN, name, CLEAN, shard.part] = shard.rows
+            for genre, count in tracks.items() if setting.mixed else ():
+                for config in (MIXES,) if manifest.stems_only else (MIXES, genre):
+                    expected[config, name, genre, shard.part] = shard.rows * count
+    found = Counter[tuple[str, str, str, int]]()
+    for shard in manifest.shards:
+        found[shard.config, shard.split, shard.genre, shard.part] += shard.rows
+    for place in sorted({*expected, *found}):
+        if found[place] != expected.get(place, 0):
+            yield (
+                "{}/{} ({}, part {})".format(*place)
+                + f" should have {expected.get(place, 0)} rows, and has {found[place]}"
+            )
+
+
+def _damaged_files(dataset: Dataset, pool: Workers) -> dict[str, str]:
+    expected, base = {CARD: ""} | dataset.manifest.checksums, dataset.manifest.base
+    present = _listed(dataset.home)
+    if base:
+        present |= {path: sha for path, sha in _listed(Snapshot(base.repo, base.commit)).items() if path in base.files}
+    unread = [path for path in expected if path in present and not present[path]]
+    checksums = pool.run("Checking checksums", [partial(_checksum, dataset, path) for path in unread])
+    present |= dict(zip(unread, checksums, strict=True))
+    cure = "delete it and run the build again, or restore it"
+    return (
+        {path: "is missing; run the build again, or restore it" for path in expected if path not in present}
+        | {
+            path: f"has the wrong checksum; {cure}"
+            for path in expected
+            if present.get(path) not in (None, expected[path])
+        }
+        | {
+            path: "is not in the manifest; delete it"
+            for path in present
+            if path.startswith("data/") and path not in expected
+        }
+    )
+
+
+def _listed(home: Path | Snapshot) -> dict[str, str | None]:
+    """The files that are there, each with its checksum if that is known without reading it."""
+    if isinstance(home, Snapshot):
+        return {path: listed.sha256 for path, listed in home.files.items()}
+    files = (file for file in home.rglob("*") if file.is_file() and not file.name.startswith("."))
+    return {file.relative_to(home).as_posix(): None for file in files}
+
+
+def _checksum(dataset: Dataset, path: str) -> str:
+    return file_sha256(dataset.file(path))
+
+
+def _configs_in(card: Path) -> object:
+    try:
+        return _files_by_config(yaml.safe_load(card.read_text(encoding="utf-8").split("\n---\n")[0]))
+    except (yaml.YAMLError, KeyError, TypeError, UnicodeDecodeError):
+        return None
+
+
+def _files_by_config(header: dict[str, Any]) -> dict[str, object]:
+    return {config["config_name"]: config["data_files"] for config in header["configs"]}

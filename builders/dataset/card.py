@@ -1,0 +1,99 @@
+"""The dataset card. Its YAML defines the configs; its text is what a reader must know to trust them."""
+
+import hashlib
+from collections import Counter
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import yaml
+from msgspec.structs import replace
+
+from bgmbench.builders.dataset.layout import columns_for
+from bgmbench.schemas import licences
+from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, TRACKS, WHITE_NOISE, Manifest
+from bgmbench.schemas.records import digest
+from bgmbench.text.markup import byte_size, markdown_text
+
+# These artists ask for these very words.
+CREDIT_WORDS = {
+    "Kevin MacLeod": "Kevin MacLeod (incompetech.com)",
+    "Jason Shaw (audionautix.com)": "Jason Shaw, music by audionautix.com",
+}
+
+
+def with_card(manifest: Manifest) -> tuple[Manifest, bytes]:
+    """The card, and the manifest with the card's checksum in it."""
+    header = yaml.safe_dump(metadata(manifest), sort_keys=False, allow_unicode=True)
+    card = f"---\n{header}---\n\n{card_text(manifest)}".encode()
+    return replace(manifest, documents=manifest.documents | {CARD: hashlib.sha256(card).hexdigest()}), card
+
+
+def metadata(manifest: Manifest) -> dict[str, Any]:
+    elsewhere = manifest.base.files if manifest.base else ()
+    shards = {name: manifest.shards_of(name) for name in (CLEAN, *manifest.genres, TRACKS, MIXES)}
+    names = [name for name, own in shards.items() if own and not any(shard.path in elsewhere for shard in own)]
+    terms = {each.licence for each in manifest.tracks} | {s.licence for s in manifest.shared_settings.values()}
+    return {
+        "pretty_name": manifest.name,
+        "language": ["en"],
+        "license": "cc0-1.0" if terms == {"CC0-1.0"} else "other",
+        "task_categories": ["audio-text-to-text"],
+        "tags": ["audio", "speech", "music", "benchmark", "bgmbench"],
+        "configs": [_config(manifest, name) for name in names],
+        # No row counts: they break `filters=`.
+        "dataset_info": [
+            {"config_name": name, "features": [each.card_feature for each in columns_for(name, manifest.recipe.suite)]}
+            for name in names
+        ],
+    }
+
+
+def card_text(manifest: Manifest) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("bgmbench.builders.dataset"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
+    music = [track for track in manifest.tracks if track.genre != WHITE_NOISE]
+    mixed = [name for name, setting in manifest.settings.items() if setting.mixed]
+    return templates.get_template("additions.md.jinja" if manifest.base else "card.md.jinja").render(
+        m=manifest,
+        recipe=manifest.recipe,
+        music=music,
+        genres=Counter(track.genre for track in music),
+        mixed=mixed,
+        setting=next(name for name in (*mixed, *manifest.settings) if name in manifest.shared_settings),
+        columns=columns_for(CLEAN, manifest.recipe.suite),
+        track_columns=columns_for(TRACKS),
+        credit_words=CREDIT_WORDS,
+        share_alike=[track for track in music if licences.is_share_alike(track.licence)],
+        non_commercial=[name for name, licence in manifest.licences.items() if licences.is_non_commercial(licence)],
+        unshareable=[name for name, licence in manifest.licences.items() if licences.why_not_public(licence)],
+        stems_size=sum(shard.size for shard in manifest.stems),
+        total_size=sum(shard.size for shard in manifest.shards),
+    )
+
+
+def _config(manifest: Manifest, name: str) -> dict[str, Any]:
+    shards = manifest.shards_of(name)
+    splits = dict.fromkeys(shard.split for shard in shards)
+    return {
+        "config_name": name,
+        **({"default": True} if name == CLEAN else {}),
+        # `datasets` keys its cache on this, so a rebuilt folder never returns stale rows.
+        "description": f"content {digest([shard.sha256 for shard in shards])[:16]}",
+        "data_files": [{"split": split, "path": [s.path for s in shards if s.split == split]} for split in splits],
+    }
+
+
+def _licence_link(licence: str) -> str:
+    address = licences.address(licence)
+    return f"[{licence}]({address})" if address else markdown_text(licence)
+
+
+def _address(url: str) -> str:
+    return quote(url, safe="%/:?=&#@+,;~")

@@ -1,0 +1,39 @@
+"""The official recipe's card before anything is built: `python -m bgmbench.builders.dataset.official_card`."""
+
+from bgmbench.builders.backgrounds.tracks import recordings_of
+from bgmbench.builders.dataset.card import card_text
+from bgmbench.builders.recipes.reading import BUILT_IN, read_recipe
+from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest, Setting, Track
+from bgmbench.schemas.errors import Problems
+from bgmbench.schemas.licences import forbids_adaptations
+
+
+def official_card() -> str:
+    """As a public release would have it, less the figures that only a build can measure."""
+    problems = Problems()
+    file = read_recipe("official", problems)
+    settings = {
+        name: Setting(options.items or 0, 0, BUILT_IN[name].licence, BUILT_IN[name].credit, None, "", None)
+        for name, options in file.recipe.settings.items()
+    }
+    tracks = tuple(
+        Track(r.track_id, r.genre, r.title, r.artist, r.licence, r.url, r.sha256, r.note, 0, 0, 0, "")
+        for r in recordings_of(file, problems)
+    )
+    problems.raise_any()
+    unbuilt = Manifest(
+        format_version=DATASET_FORMAT,
+        name=file.recipe.name,
+        version="X.Y.Z",
+        repo="your-org/bgmbench",
+        recipe=file.recipe,
+        stems_only=False,
+        settings=settings,
+        withheld={name: () for name, setting in settings.items() if forbids_adaptations(setting.licence)},
+        tracks=tracks,
+    )
+    return card_text(unbuilt)
+
+
+if __name__ == "__main__":
+    print(official_card(), end="")

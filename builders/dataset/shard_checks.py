@@ -1,0 +1,87 @@
+"""Checking the rows of shards whose checksums are right."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
+from typing import Any
+
+from bgmbench.audio.mixing import Loop, Speech
+from bgmbench.audio.samples import sha256
+from bgmbench.builders.dataset.shards import clean_row, mix_row
+from bgmbench.loaders.dataset import Dataset, read_loops, read_rows, samples_of
+from bgmbench.schemas.dataset import CLEAN, MIXES, Mix, Shard, SpokenItem, Track
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.records import R, parse
+
+SNR_TOLERANCE_DB = 0.05
+
+
+def check_stem(dataset: Dataset, shard: Shard) -> Shard:
+    file, names = dataset.file(shard.path), []
+    for row in read_rows(file):
+        samples = samples_of(row, file)
+        if shard.config == CLEAN:
+            item = _record(row, SpokenItem, shard)
+            names.append(item.item_id)
+            if item.setting != shard.split or item.clip_ends[-1:] != (len(samples),) or _differs(row, clean_row(item)):
+                raise InputError(f"{shard.path}: the columns of `{item.item_id}` do not describe its audio")
+        else:
+            track = _record(row, Track, shard)
+            names.append(track.track_id)
+            if track not in dataset.manifest.tracks or track.genre != shard.genre:
+                raise InputError(f"{shard.path}: the track `{track.track_id}` is not as the manifest has it")
+    if not len(names) == len(set(names)) == shard.rows:
+        raise InputError(
+            f"{shard.path}: should have {shard.rows} different rows, and has {len(set(names))} of {len(names)}"
+        )
+    return shard
+
+
+def check_mixes(dataset: Dataset, clean: Shard, music: Shard, shards: Mapping[str, Shard]) -> int:
+    """Makes one genre's mixes of one clean shard again, and compares the `mixes` shard and the genre's own."""
+    if MIXES not in shards:
+        return 0
+    expected = _remade(dataset, clean, music, shards[MIXES])
+    if stored := shards.get(music.genre):
+        expected = _compared(expected, dataset, stored)
+    return sum(1 for _ in expected)
+
+
+def _remade(dataset: Dataset, clean: Shard, music: Shard, shard: Shard) -> Iterator[dict[str, Any]]:
+    recipe = dataset.manifest.recipe
+    loops = {name: Loop(samples) for name, samples in read_loops(dataset.file(music.path)).items()}
+    tracks = [track for track in dataset.manifest.tracks if track.genre == music.genre]
+    mixes = (_record(row, Mix, shard) for row in read_rows(dataset.file(shard.path)))
+    for item, samples in dataset.speech(clean):
+        speech = Speech(samples)
+        for track in tracks:
+            name, mix = f"{shard.path}: `{item.item_id}` under `{track.track_id}`", next(mixes, None)
+            label = (item.setting, item.item_id, track.track_id, track.genre, recipe.snr_db)
+            if mix is None or (mix.setting, mix.item_id, mix.condition, mix.genre, mix.snr_db) != label:
+                raise InputError(f"{name} is missing or mislabelled")
+            mixed = speech.mixed_with(loops[track.track_id], mix.offset, mix.gain)
+            if (sha256(mixed.samples), mixed.clipped_samples) != (mix.audio_sha256, mix.clipped_samples):
+                raise InputError(f"{name} is not what its stems give")
+            measured = speech.snr_in(mixed.samples, recipe.snr_basis)
+            stated = mix.active_snr_db if recipe.snr_basis == "active" else mix.measured_snr_db
+            if abs(measured - (stated if mix.clipped_samples else mix.snr_db)) > SNR_TOLERANCE_DB:
+                raise InputError(f"{name} measures {measured:.2f} dB, which is not its label")
+            yield mix_row(item, track, mix)
+    if next(mixes, None):
+        raise InputError(f"{shard.path}: has more rows than there are items and tracks")
+
+
+def _compared(expected: Iterable[dict[str, Any]], dataset: Dataset, shard: Shard) -> Iterator[dict[str, Any]]:
+    file = dataset.file(shard.path)
+    for number, (wanted, row) in enumerate(zip_longest(expected, read_rows(file)), 1):
+        if wanted is None or row is None or _differs(row, wanted):
+            raise InputError(f"{shard.path}: row {number} is not what the stems give")
+        samples_of(row, file)
+        yield wanted
+
+
+def _differs(row: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    return any(row.get(name) != (list(value) if isinstance(value, tuple) else value) for name, value in wanted.items())
+
+
+def _record(row: Mapping[str, Any], kind: type[R], shard: Shard) -> R:
+    return parse({name: row[name] for name in kind.__struct_fields__ if name in row}, kind, shard.path)

@@ -1,0 +1,142 @@
+"""The jobs that write Parquet files. Each knows its files' names beforehand, so a finished one is never redone."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+from bgmbench.audio.mixing import Speech
+from bgmbench.audio.samples import Samples, sha256, to_flac
+from bgmbench.builders.backgrounds.tracks import Background
+from bgmbench.builders.dataset.layout import ITEMS_PER_SHARD, Slot, columns_for
+from bgmbench.builders.dataset.mixes import Mixer
+from bgmbench.builders.speech.takes import Take
+from bgmbench.loaders.dataset import read_loops, read_records, read_speech
+from bgmbench.schemas import licences
+from bgmbench.schemas.columns import as_row, write_parquet
+from bgmbench.schemas.dataset import CLEAN, MIXES, TRACKS, Mix, Shard, SpokenItem, Track
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.recipe import Recipe
+from bgmbench.schemas.records import checked
+
+Row = dict[str, Any]
+Spoken = tuple[SpokenItem, Speech]
+MOST_KEPT_SAMPLES = 100_000_000  # 200 MB, or a minute an item
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    slots: tuple[Slot, ...]
+    write: Callable[[Path], None]
+    samples: int
+    """How much audio it stores."""
+
+    def is_done(self, folder: Path) -> bool:
+        return all((folder / slot.path).exists() for slot in self.slots)
+
+    def run(self, folder: Path) -> list[Shard]:
+        if not self.is_done(folder):
+            self.write(folder)
+        return [slot.written(folder) for slot in self.slots]
+
+
+def track_jobs(backgrounds: Sequence[Background]) -> Iterator[ShardJob]:
+    for genre in dict.fromkeys(background.track.genre for background in backgrounds):
+        own = [background for background in backgrounds if background.track.genre == genre]
+        slot = Slot.of(TRACKS, TRACKS, genre, 0, [background.track for background in own])
+        yield ShardJob((slot,), partial(_write_tracks, slot, own), sum(len(background.loop) for background in own))
+
+
+def clean_jobs(setting: str, takes: Sequence[Take]) -> Iterator[ShardJob]:
+    for part, start in enumerate(range(0, len(takes), ITEMS_PER_SHARD)):
+        own = takes[start : start + ITEMS_PER_SHARD]
+        items = [take.spoken for take in own]
+        slot = Slot.of(CLEAN, setting, CLEAN, part, items)
+        yield ShardJob((slot,), partial(_write_clean, slot, own), _length(items))
+
+
+def mix_jobs(
+    recipe: Recipe, stems: Sequence[Shard], file: Callable[[str], Path], tracks: Sequence[Track], stems_only: bool
+) -> Iterator[ShardJob]:
+    """A job for each clean shard with each genre among `stems`. `file` finds a shard on this machine."""
+    rule = (recipe.seed, recipe.snr_db, recipe.snr_basis)
+    for clean in (shard for shard in stems if shard.config == CLEAN):
+        speech = file(clean.path)
+        items = list(read_records(speech, SpokenItem))
+        spoken = partial(_kept_speech if _length(items) <= MOST_KEPT_SAMPLES else _speech, speech)
+        for music in (shard for shard in stems if shard.config == TRACKS):
+            own = [track for track in tracks if track.genre == music.genre]
+            inputs = (clean.path, rule, [(track.track_id, track.audio_sha256, track.licence) for track in own])
+            configs = (MIXES,) if stems_only else (MIXES, music.genre)
+            slots = tuple(Slot.of(config, clean.split, music.genre, clean.part, inputs) for config in configs)
+            write = partial(_write_mixes, slots, recipe, spoken, file(music.path), own)
+            yield ShardJob(slots, write, 0 if stems_only else _length(items) * len(own))
+
+
+def clean_row(item: SpokenItem) -> Row:
+    return as_row(item) | {"condition": CLEAN, "genre": CLEAN, "audio_sha256": item.speech_sha256}
+
+
+def mix_row(item: SpokenItem, track: Track, mix: Mix) -> Row:
+    return as_row(item) | as_row(mix) | {"licence": licences.of_mix(item.licence, track.licence)}
+
+
+def _write_tracks(slot: Slot, backgrounds: Sequence[Background], folder: Path) -> None:
+    rows = (_with_audio(as_row(checked(each.track)), each.loop) for each in backgrounds)
+    write_parquet(folder / slot.path, columns_for(TRACKS), rows)
+
+
+def _write_clean(slot: Slot, takes: Sequence[Take], folder: Path) -> None:
+    def row(take: Take) -> Row:
+        item, samples = checked(take.spoken), take.samples()
+        if sha256(samples) != item.speech_sha256:
+            raise InputError(f"{item.item_id}: its speech changed during the build; run the command again")
+        return _with_audio(clean_row(item), samples)
+
+    write_parquet(folder / slot.path, columns_for(CLEAN, takes[0].spoken.suite), map(row, takes))
+
+
+def _write_mixes(
+    slots: Sequence[Slot],
+    recipe: Recipe,
+    spoken: Callable[[], Iterable[Spoken]],
+    music: Path,
+    tracks: Sequence[Track],
+    folder: Path,
+) -> None:
+    mixer = Mixer(recipe, tracks, read_loops(music))
+    parameters: list[Row] = []
+
+    def mixed() -> Iterator[tuple[Row, Samples]]:
+        for item, speech in spoken():
+            for track, mix, samples in mixer.mixes(item, speech):
+                parameters.append(as_row(checked(mix)))
+                yield mix_row(item, track, mix), samples
+
+    rows = mixed()
+    for slot in slots[1:]:
+        write_parquet(folder / slot.path, columns_for(slot.config, recipe.suite), starmap(_with_audio, rows))
+    for _ in rows:  # where no audio is stored, the mixes are still made, for their hashes
+        pass
+    write_parquet(folder / slots[0].path, columns_for(MIXES), parameters)
+
+
+def _speech(clean: Path) -> Iterator[Spoken]:
+    return ((item, Speech(samples)) for item, samples in read_speech(clean))
+
+
+@lru_cache(maxsize=1)
+def _kept_speech(clean: Path) -> list[Spoken]:
+    """A worker's next job is mostly the same shard under another genre. A shard's name fixes its rows."""
+    _kept_speech.cache_clear()  # or the last shard would be held until this one is read
+    return list(_speech(clean))
+
+
+def _with_audio(row: Row, samples: Samples) -> Row:
+    return row | {"audio": {"bytes": to_flac(samples), "path": f"{row['audio_sha256'][:16]}.flac"}}
+
+
+def _length(items: Sequence[SpokenItem]) -> int:
+    return sum(item.clip_ends[-1] for item in items)

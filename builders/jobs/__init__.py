@@ -1,0 +1,1 @@
+"""Running a build's jobs: workers, Ray and the cache."""

@@ -1,0 +1,70 @@
+"""Jobs on a pool of local processes, or on a Ray cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import joblib
+
+from bgmbench.builders.jobs.ray_cluster import Cluster
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.progress import Progress, counted
+
+T = TypeVar("T")
+MOST_BY_DEFAULT = 16  # each holds a voice and Whisper, up to 2 GB
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int
+    progress: Progress
+    cluster: Cluster | None = None
+
+    @staticmethod
+    def start(count: int | None, progress: Progress, ray: str | None = None) -> "Workers":
+        """Local processes, or those of the Ray cluster at the address `ray`.
+
+        A build that passes `ray` calls `require_shared` before its first job, and needs nothing else.
+        """
+        if count is not None and count < 1:
+            raise InputError(f"--workers is {count}; give 1 or more")
+        if ray is None:
+            return Workers(count or min(joblib.cpu_count(), MOST_BY_DEFAULT), progress)
+        cluster = Cluster.join(ray)
+        return Workers(count or cluster.cores, progress, cluster)
+
+    def require_shared(self, out: Path, sources: Path) -> None:
+        """Stops unless every worker has these folders, the caches and this bgmbench. Local ones always do."""
+        if self.cluster:
+            self.cluster.require_shared(out, sources)
+
+    def run(self, stage: str, jobs: Sequence[Callable[[], T]]) -> list[T]:
+        """The results in the jobs' order."""
+        results = self.cluster.results(jobs, self.count) if self.cluster else _local_results(jobs, self.count)
+        return list(counted(results, len(jobs), stage, self.progress))
+
+    def run_collecting(self, stage: str, jobs: Sequence[tuple[str, Callable[[], T]]], problems: Problems) -> list[T]:
+        """Like `run`, for jobs given with their places. One that meets bad input adds to `problems` instead."""
+
+        def attempt(place: str, job: Callable[[], T]) -> tuple[list[T], Problems]:
+            found = Problems()
+            with found.collecting(place):
+                return [job()], found
+            return [], found
+
+        outcomes = self.run(stage, [partial(attempt, place, job) for place, job in jobs])
+        problems += (problem for _, found in outcomes for problem in found)
+        return [result for results, _ in outcomes for result in results]
+
+
+def _local_results(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
+    pool = joblib.Parallel(at_once if len(jobs) > 1 else 1, return_as="generator", max_nbytes=None)
+    try:
+        yield from pool(joblib.delayed(job)() for job in jobs)
+    except BrokenProcessPool:
+        raise InputError(
+            "a worker was killed, perhaps for memory; run the command again, with fewer --workers"
+        ) from None

@@ -1,0 +1,1 @@
+"""Reading a recipe, and the recipes that come with bgmbench."""

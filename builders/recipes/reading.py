@@ -1,0 +1,83 @@
+"""Reading a recipe, and saying everything that is wrong with it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from bgmbench.builders.settings.demo_questions import GENERATED
+from bgmbench.builders.suites import why_no_task
+from bgmbench.loaders.tasks import UPSTREAM
+from bgmbench.loaders.text_files import read_toml
+from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.recipe import Recipe, SettingRecipe, Suite, VoiceRecipe
+from bgmbench.schemas.records import Record, parse, suggest
+
+PACKAGED = {path.stem: path for path in (Path(__file__).parent / "packaged").glob("*.toml")}
+BUILT_IN = UPSTREAM | GENERATED
+
+
+@dataclass(frozen=True)
+class RecipeFile:
+    path: Path
+    recipe: Recipe
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+
+def read_recipe(name: str | Path, problems: Problems) -> RecipeFile:
+    """As much of the recipe as is sound, so that the files it names can be checked in the same go."""
+    path = PACKAGED.get(str(name), Path(name))
+    if not path.is_file():
+        raise InputError(f"{name}: no such recipe; give a TOML file, or one of {', '.join(sorted(PACKAGED))}")
+    data = read_toml(path)
+    try:
+        recipe = parse(data, Recipe, path)
+    except InputError as error:
+        problems += error.problems
+        recipe = _salvaged(data)
+    faults = {setting: _fault(setting, options, recipe.suite) for setting, options in recipe.settings.items()}
+    problems += (f"{path}: `settings.{setting}` {fault}" for setting, fault in faults.items() if fault)
+    sound = {setting: options for setting, options in recipe.settings.items() if not faults[setting]}
+    return RecipeFile(path, msgspec.structs.replace(recipe, settings=sound))
+
+
+def _fault(setting: str, options: SettingRecipe, suite: Suite | None) -> str | None:
+    if not re.fullmatch(r"\w{1,60}", setting, re.ASCII) or setting.lower() == "all":
+        return "cannot name a split; use up to 60 letters, digits and underscores, and not `all`"
+    if suite:
+        return why_no_task(suite, setting, options)
+    if setting in BUILT_IN:
+        plain = options == SettingRecipe(items=options.items)
+        return None if plain else "is built in and takes only `items`; give your own questions another name"
+    if not options.file and not options.dataset:
+        return f"is not built in and names no `file` or `dataset`; {suggest(setting, list(BUILT_IN))}"
+    if options.dataset and not options.licence:
+        return f"needs `licence`, which decides what may be published; see the card of {options.dataset}"
+    if options.file and (options.dataset or options.config or options.split):
+        return "names a `file`, so `dataset`, `config` and `split` do not apply; remove one or the others"
+    return None
+
+
+def _salvaged(data: dict[str, Any]) -> Recipe:
+    tables = data["settings"] if isinstance(data.get("settings"), dict) else {}
+    settings = {name: SettingRecipe(**_sound_fields(table, SettingRecipe)) for name, table in tables.items()}
+    if "suite" in data and "suite" not in _sound_fields(data, Recipe):
+        settings = {}  # what they may be depends on it
+    voice = _sound_fields(data.get("voice"), VoiceRecipe)
+    salvaged = {"settings": settings, "voice": VoiceRecipe(**voice) if "model" in voice else None}
+    return msgspec.structs.replace(Recipe(name="", music="", settings={}), **_sound_fields(data, Recipe) | salvaged)
+
+
+def _sound_fields(table: object, kind: type[Record]) -> dict[str, Any]:
+    sound = {}
+    for field in msgspec.structs.fields(kind):
+        if isinstance(table, dict) and field.name in table:
+            with suppress(msgspec.ValidationError):
+                sound[field.name] = msgspec.convert(table[field.name], field.type)
+    return sound

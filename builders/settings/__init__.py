@@ -1,0 +1,1 @@
+"""From a recipe's settings to items with audio."""

@@ -1,0 +1,66 @@
+"""The order in which a setting's items are taken. Any count of items is a prefix of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import TypeVar
+
+from bgmbench.builders.speech.spoken import UnspeakableError, spoken_form
+from bgmbench.schemas.items import MAX_QUESTION_CHARACTERS, Item, LeftOut
+from bgmbench.schemas.records import draw
+
+T = TypeVar("T")
+
+
+def stratified(rows: Iterable[Item | LeftOut], seed: int, left_out: list[LeftOut]) -> Iterator[Item]:
+    """One item from each task in turn, in seeded order. Rows that are passed over are added to `left_out`."""
+    tasks: dict[str, list[Item]] = defaultdict(list)
+    first_with_text: dict[object, str] = {}
+    for row in rows:
+        if isinstance(row, LeftOut):
+            left_out.append(row)
+        elif (first := first_with_text.setdefault(row.clips, row.item_id)) != row.item_id:
+            left_out.append(LeftOut(row.setting, row.item_id, f"it repeats {first}"))
+        else:
+            tasks[row.task].append(row)
+    queues = [
+        speakable(sorted(tasks[task], key=lambda item: draw(seed, item.problem)), left_out)
+        for task in sorted(tasks, key=lambda task: draw(seed, task))
+    ]
+    while queues:
+        for queue in list(queues):
+            if item := next(queue, None):
+                yield item
+            else:
+                queues.remove(queue)
+
+
+def speakable(items: Iterable[Item], left_out: list[LeftOut]) -> Iterator[Item]:
+    for item in items:
+        if reason := why_unspeakable(item):
+            left_out.append(LeftOut(item.setting, item.item_id, reason))
+        else:
+            yield item
+
+
+def why_unspeakable(item: Item) -> str | None:
+    texts = [clip.text for clip in item.clips if not clip.recording]
+    if any(len(text) > MAX_QUESTION_CHARACTERS for text in texts):
+        return f"it is over the limit of {MAX_QUESTION_CHARACTERS:,} characters"
+    try:
+        said = [spoken_form(text) for text in texts]
+        options = [spoken_form(f"(A) {choice}") for choice in item.choices if texts and item.answer_type == "choice"]
+    except UnspeakableError as error:
+        return str(error)
+    if not all(re.search(r"\w", words) for words in said):
+        return "it has no words to say"
+    if len({" ".join(re.findall(r"[^\W_]+", option.lower().replace("'", ""))) for option in options}) < len(options):
+        return "two of its options sound the same"
+    return None
+
+
+def in_even_turns(voices: Sequence[T], seed: int) -> Iterator[T]:
+    """Each voice once in every round. The rounds are shuffled, or a voice could keep meeting the same task."""
+    for round_number in count():
+        yield from (voices[index] for index in sorted(range(len(voices)), key=lambda i: draw(seed, round_number, i)))

@@ -1,0 +1,49 @@
+"""What Whisper hears in clean speech, kept in the cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from bgmbench.audio.inference import one_torch_thread
+from bgmbench.audio.samples import Samples, sha256
+from bgmbench.audio.whisper import QuickWhisper, Whisper
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.hub.checkpoints import Checkpoint
+
+KIND = "transcripts"
+
+
+@dataclass(frozen=True)
+class Listener:
+    """A draft is what a clip should say. It makes hearing quicker, and does not sway it."""
+
+    cache: Cache
+    whisper: Checkpoint
+    device: str
+
+    def quickly(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        """Each clip is cached by itself, and those that are new make one batch."""
+        wanted = [(sha256(clip), draft) for clip, draft in zip(clips, drafts, strict=True)]
+        keys = {each: ("quickly", each, self.whisper.identity, self.device) for each in wanted}
+        new = {each: clip for each, clip in zip(wanted, clips, strict=True) if not self.cache.holds(KIND, keys[each])}
+        texts = self._hear(True, list(new.values()), [draft for _, draft in new]) if new else []
+        heard = dict(zip(new, texts, strict=True))
+        return [self.cache.value(KIND, keys[each], partial(heard.__getitem__, each), str) for each in wanted]
+
+    def fully(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        """With no shortcut. The batch is cached as a whole, as batch-mates can change the last bit of a sum."""
+        key = ("fully", list(map(sha256, clips)), drafts, self.whisper.identity, self.device)
+        return self.cache.value(KIND, key, partial(self._hear, False, clips, drafts), list[str])
+
+    def on_record(self, clips: Sequence[Samples]) -> str | None:
+        """What an earlier release heard. It decided which take a dataset has, so a rebuild must go by it too."""
+        return self.cache.held(KIND, (list(map(sha256, clips)), self.whisper.identity), str)
+
+    def _hear(self, quickly: bool, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        with one_torch_thread():
+            return _loaded(quickly, self.whisper, self.device).hear(clips, drafts)
+
+
+@cache
+def _loaded(quickly: bool, whisper: Checkpoint, device: str) -> Whisper:
+    return (QuickWhisper if quickly else Whisper)(whisper.folder, device)

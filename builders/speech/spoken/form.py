@@ -1,0 +1,54 @@
+"""The spoken form of a text.
+
+Each line passes through `_STAGES` in order: an earlier stage claims the characters that a later one would misread,
+and digits stay digits until their surroundings have been read. Where notation has two readings and its sentence
+does not choose, the symbol is named ("dash", "slash", "colon"), so the listener knows what a reader would know.
+"""
+
+from bgmbench.builders.speech.spoken.abbreviations import say_abbreviations
+from bgmbench.builders.speech.spoken.brackets import say_brackets
+from bgmbench.builders.speech.spoken.characters import plain_typing, require_speakable
+from bgmbench.builders.speech.spoken.dashes import say_dashes
+from bgmbench.builders.speech.spoken.dates import say_dates_and_times, say_years
+from bgmbench.builders.speech.spoken.latex import without_latex
+from bgmbench.builders.speech.spoken.layout import labelled_lines
+from bgmbench.builders.speech.spoken.markup import say_markup
+from bgmbench.builders.speech.spoken.numerals import say_fractions, say_numbers
+from bgmbench.builders.speech.spoken.punctuation import punctuate, say_quotes
+from bgmbench.builders.speech.spoken.quantities import say_money, say_units
+from bgmbench.builders.speech.spoken.roman import say_roman_numerals
+from bgmbench.builders.speech.spoken.symbols import say_formulas, say_symbols
+
+_STAGES = (
+    without_latex,
+    say_markup,
+    say_roman_numerals,
+    say_abbreviations,
+    say_quotes,
+    say_dates_and_times,
+    say_dashes,
+    say_years,
+    say_money,
+    say_units,
+    say_brackets,
+    say_formulas,
+    say_fractions,
+    say_symbols,
+    say_numbers,
+)
+
+
+def spoken_form(text: str) -> str:
+    """Plain English words, without digits or symbols. Raises `UnspeakableError` rather than lose anything.
+
+    >>> spoken_form("Is 3/4 of $2.50 enough?\\n(A) Yes")
+    'Is three quarters of two dollars and fifty cents enough? Option A: Yes.'
+    """
+    lines = []
+    for label, line in labelled_lines(plain_typing(text)):
+        for stage in _STAGES:
+            line = stage(line)
+        lines.append(punctuate(f"{label}: {line}" if label else line))
+    spoken = " ".join(filter(None, lines))
+    require_speakable(spoken)
+    return spoken

@@ -1,0 +1,55 @@
+"""Characters that are shown rather than meant: addresses, markdown examples and blanks."""
+
+import re
+
+from bgmbench.builders.speech.spoken.numerals import cardinal
+from bgmbench.builders.speech.spoken.rules import Match, Rules, follows, precedes
+
+_IN_ADDRESS = {
+    ".": "dot", "/": "slash", ":": "colon", "-": "hyphen", "_": "underscore", ",": "comma", "?": "question mark",
+    "#": "hash", "%": "percent sign", "@": "at", "~": "tilde",
+}  # fmt: skip
+_MENTIONED = {
+    "!": "exclamation mark", "?": "question mark", ".": "period", ",": "comma", ";": "semicolon", ":": "colon",
+    "-": "hyphen", "#": "hash sign", "*": "asterisk", "'": "apostrophe", "(": "open parenthesis",
+    ")": "close parenthesis",
+}  # fmt: skip
+
+
+def _address(match: Match) -> str:
+    named = "".join(f" {_IN_ADDRESS[character]} " if character in _IN_ADDRESS else character for character in match[0])
+    return re.sub(r"\b(?:https?|www)\b", lambda word: " ".join(word[0].upper()), named)
+
+
+def _run(name: str, match: Match) -> str:
+    count = len(match[0])
+    if count == 1:
+        return f" {name} "
+    # "6 asterisks ******" shows the run that it has just described, so a pause keeps the two apart.
+    return f", {cardinal(str(count))} {name}s" + ", " * precedes(r" ?\w", match)
+
+
+def _asterisks(match: Match) -> str:
+    left = follows(r"(?:[\d)\]%]|\b[a-z]) ?", match)
+    right = precedes(r" ?(?:[-−($√]|\.?\d|[A-Za-z]\b|sqrt|pi\b)", match)
+    spaced_alike = follows(" ", match) == precedes(" ", match)
+    between_words = match[0] == "*" and follows(r"\w ", match) and precedes(r" \w", match)
+    if len(match[0]) <= 2 and spaced_alike and ((left and right) or (between_words and precedes(r" \$?\d", match))):
+        return "×" if match[0] == "*" else "^"
+    return _run("asterisk", match)
+
+
+say_markup = Rules(
+    (r"\b(?:https?://|www\.)[^\s\"<>]{0,500}[\w/]|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+", _address),
+    (r"(?<![\w.-])[\w-]++\.(?:com|org|net|edu|gov|txt|csv|pdf|py|html)\b", _address),
+    (r"(?<!\w)([\"'])([!?.,;:#*()-]) ?\1(?!\w)", lambda match: f" {_MENTIONED[match[2]]} "),
+    (r"^[!?,;:-]$", lambda match: _MENTIONED[match[0]]),
+    (r"<<(?! )([^<>]{1,200})>>", r", open double angle brackets, \1, close double angle brackets,"),
+    (r"<(/?[A-Za-z]{2,20}|/[a-z])>", r", open angle bracket, \1, close angle bracket,"),
+    (r"\\n", " backslash n "),
+    (r"\*+", _asterisks),
+    (r"`+", lambda match: _run("backtick", match)),
+    (r"##+", lambda match: _run("hash sign", match)),
+    (r"__+|(?<![\w)\]])_(?!\w)", " blank "),
+    (r"  +", " "),
+)

@@ -1,0 +1,104 @@
+"""Piper, with its randomness taken from a seed of ours."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+
+from bgmbench.audio.decoding import resample
+from bgmbench.audio.inference import best_device
+from bgmbench.audio.samples import Signal
+from bgmbench.builders.speech.spoken import piper_input
+from bgmbench.builders.speech.voices.files import VoiceFiles
+from bgmbench.hub.errors import explaining
+from bgmbench.schemas.errors import InputError
+
+VOICES_REPO = "rhasspy/piper-voices"
+NOISE_LENGTH = 500_009  # enough for half a minute of speech, and a prime, so that longer ones do not line up
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+class PiperSpeaker:
+    module, package = "piper", "piper-tts"
+
+    def __init__(self, files: VoiceFiles) -> None:
+        import onnx
+        from piper import PiperConfig, PiperVoice
+
+        from bgmbench.builders.speech.voices.piper_graph import take_noise_as_inputs
+        from bgmbench.builders.speech.voices.piper_vocoder import take_vocoder
+
+        model = onnx.load(files.weights)
+        self._noise_inputs = take_noise_as_inputs(model.graph, NOISE_LENGTH)
+        self._sounded: Callable[[Any], Signal] = np.ravel
+        if files.device == "cpu" and (vocoder := take_vocoder(model)):
+            run = _session(vocoder.model, files.device).run
+            self._sounded = partial(vocoder.in_pieces, lambda steps: run(None, {vocoder.source: steps})[0])
+        session = _session(model, files.device)
+        self._voice = PiperVoice(session, PiperConfig.from_dict(json.loads(files.config.read_bytes())))
+        config = self._voice.config
+        if files.speaker and files.speaker not in config.speaker_id_map:
+            known = ", ".join(list(config.speaker_id_map)[:20]) or "no named speakers"
+            raise InputError(f"voice {files.voice.name}: has no such speaker; it has {known}")
+        self._fixed = {"scales": np.array([config.noise_scale, config.length_scale, config.noise_w_scale], np.float32)}
+        if config.num_speakers > 1:
+            self._fixed["sid"] = np.array([config.speaker_id_map.get(files.speaker or "", 0)], np.int64)
+
+    @staticmethod
+    def locate(model: str, beside: Path) -> tuple[Path, Path]:
+        if name := re.fullmatch(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)", model):
+            path = f"{name[2]}/{name[1]}/{name[3]}/{name[4]}/{model}.onnx"
+            with explaining(f"voice {model} in {VOICES_REPO}"):
+                return Path(hf_hub_download(VOICES_REPO, path)), Path(hf_hub_download(VOICES_REPO, f"{path}.json"))
+        weights, config = beside / model, beside / f"{model}.json"
+        if not (weights.is_file() and config.is_file()):
+            raise InputError(f"voice {model}: give a name like en_US-ljspeech-medium, or an .onnx file with its .json")
+        return weights.absolute(), config.absolute()
+
+    @staticmethod
+    def wording(sentence: str) -> str:
+        return piper_input(sentence)
+
+    @staticmethod
+    def best_device() -> str:
+        import onnxruntime
+
+        # The list says only how ONNX Runtime was compiled. Torch knows whether there is a GPU.
+        return best_device() if CUDA in onnxruntime.get_available_providers() else "cpu"
+
+    def say(self, wording: str, seed: int) -> Signal:
+        chance, pieces = np.random.default_rng(seed), []
+        for phonemes in filter(None, self._voice.phonemize(wording)):
+            ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
+            noise = {name: chance.standard_normal(NOISE_LENGTH, np.float32) for name in self._noise_inputs}
+            inputs = {"input": ids, "input_lengths": np.array([ids.size], np.int64)} | self._fixed | noise
+            pieces.append(self._sounded(self._voice.session.run(None, inputs)[0]))
+        return resample(np.concatenate(pieces), self._voice.config.sample_rate)
+
+
+def _session(model: Any, device: str) -> Any:
+    import onnxruntime
+
+    from bgmbench.builders.speech.voices.piper_graph import convolve_as_pictures
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # more threads give other samples
+    options.log_severity_level = 3  # it warns of each constant that the rewriting leaves unused
+    if device == "cpu":
+        convolve_as_pictures(model.graph)
+        return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[CPU])
+    onnxruntime.preload_dlls()  # CUDA's libraries, from torch's packages
+    options.use_deterministic_compute = True
+    # By default it times cuDNN's kernels anew for each length of sentence, and may not choose the same one twice.
+    gpu = (CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[gpu, CPU])
+    if CUDA not in session.get_providers():
+        raise InputError("ONNX Runtime could not start on the GPU; install cuDNN, or set CUDA_VISIBLE_DEVICES to -1")
+    session.disable_fallback()  # the CPU's samples would be cached as the GPU's
+    return session
