@@ -15,11 +15,11 @@ import numpy as np
 from figures import Figure, show
 from msgspec.structs import replace
 
-from bgmbench.eval.analysis.layouts import table_panels
-from bgmbench.eval.analysis.panels import Panel
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.panels.sources import table_panels
+from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.subsets import dealt
 from bgmbench.eval.reporting.inputs import read_inputs
-from bgmbench.eval.requests import plan_keys
-from bgmbench.eval.subsets import dealt
 from bgmbench.loaders.scores import Condition, ScoredSetting
 from bgmbench.schemas.dataset import CLEAN, WHITE_NOISE
 from bgmbench.schemas.run import Plan

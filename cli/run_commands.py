@@ -66,7 +66,7 @@ def run(
 ) -> None:
     """Ask a model every item under every condition, and log its responses."""
     from bgmbench import eval
-    from bgmbench.eval.in_turn import folders_for, in_turn
+    from bgmbench.eval.commands.in_turn import folders_for, in_turn
 
     snrs = options.numbers(snr_db, "--snr-db")
 

@@ -1,14 +1,14 @@
 """Run models, grade, compare and publish results. These names are public; the modules behind them are not."""
 
+from bgmbench.eval.commands.importing import Imported, import_responses
+from bgmbench.eval.commands.judging import Judged, judge
+from bgmbench.eval.commands.running import RunResult, run
 from bgmbench.eval.grading import GRADER_VERSION, Grade, grade, grade_last_number, grade_loose
-from bgmbench.eval.importing import Imported, import_responses
-from bgmbench.eval.judging import Judged, judge
 from bgmbench.eval.leaderboard.reproducing import Reproduction, reproduce
 from bgmbench.eval.leaderboard.submitting import Standings, submit
 from bgmbench.eval.models import download_model
 from bgmbench.eval.models.function import PythonModel
 from bgmbench.eval.reporting import Report, report
-from bgmbench.eval.running import RunResult, run
 from bgmbench.schemas.errors import InputError
 
 __all__ = [

@@ -13,9 +13,9 @@ from bgmbench.eval.leaderboard.rules import mean_tracks
 from bgmbench.eval.leaderboard.submissions import Part
 from bgmbench.eval.models import ModelChoice, load_model
 from bgmbench.eval.models.interface import Start
-from bgmbench.eval.requests import requests, responses_to
-from bgmbench.eval.strategies import PLAIN
-from bgmbench.eval.workload import most_clips
+from bgmbench.eval.protocol.requests import requests, responses_to
+from bgmbench.eval.protocol.strategies import PLAIN
+from bgmbench.eval.protocol.workload import most_clips
 from bgmbench.schemas.dataset import CLEAN
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import Progress, counted

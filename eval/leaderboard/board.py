@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from bgmbench.eval.grading import GRADER_VERSION
-from bgmbench.eval.growth import differences, only
 from bgmbench.eval.leaderboard.rules import default_rules, mean_tracks, shortfalls, why_none_fit, why_unfit
-from bgmbench.eval.planning import identity_of
+from bgmbench.eval.protocol.planning import identity_of
+from bgmbench.eval.runs.merging import differences, only
 from bgmbench.hub.snapshots import RELEASE_TAG, Snapshot
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.schemas.dataset import GradedItem, Manifest, answer_key_sha256

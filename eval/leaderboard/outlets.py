@@ -7,15 +7,15 @@ from pathlib import Path
 import yaml
 from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
 
-from bgmbench.eval.analysis.findings import findings
-from bgmbench.eval.analysis.panels import by_model
-from bgmbench.eval.analysis.ranking import ranked
-from bgmbench.eval.analysis.tables import summary_row
 from bgmbench.eval.leaderboard.board import Board
-from bgmbench.eval.leaderboard.grading import GradedPart
+from bgmbench.eval.leaderboard.graded_parts import GradedPart
 from bgmbench.eval.leaderboard.standings import Tables, ranked_panels
+from bgmbench.eval.panels.panel import by_model
 from bgmbench.eval.reporting.folder import WRITTEN, changes
 from bgmbench.eval.reporting.page import report_files
+from bgmbench.eval.tables.findings import findings
+from bgmbench.eval.tables.ranking import ranked
+from bgmbench.eval.tables.summary import summary_row
 from bgmbench.hub.repositories import Head, Repository
 from bgmbench.hub.retries import retrying
 from bgmbench.hub.snapshots import Snapshot

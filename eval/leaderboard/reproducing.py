@@ -8,7 +8,7 @@ from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.leaderboard.asking_again import Agreement, ask_again
 from bgmbench.eval.leaderboard.board import open_release, read_board, snapshot_of
 from bgmbench.eval.leaderboard.comparison import card_table, different_cells
-from bgmbench.eval.leaderboard.grading import grade_part
+from bgmbench.eval.leaderboard.graded_parts import grade_part
 from bgmbench.eval.leaderboard.pages import card_rows, table_path
 from bgmbench.eval.leaderboard.standings import Tables, tables_of
 from bgmbench.eval.leaderboard.submissions import parts_in

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from bgmbench.eval.analysis.intervals import SEED
 from bgmbench.eval.grading import GRADER_VERSION
-from bgmbench.eval.growth import only
-from bgmbench.eval.requests import plan_keys
+from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.runs.merging import only
+from bgmbench.eval.stats.intervals import SEED
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import WHITE_NOISE, Manifest

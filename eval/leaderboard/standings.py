@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from bgmbench.eval.analysis.panels import Panel, by_model
-from bgmbench.eval.analysis.ranking import ranked
-from bgmbench.eval.analysis.tables import Row
-from bgmbench.eval.analysis.tables import Tables as Tables
-from bgmbench.eval.leaderboard.grading import GradedPart
+from bgmbench.eval.leaderboard.graded_parts import GradedPart
+from bgmbench.eval.panels.panel import Panel, by_model
+from bgmbench.eval.tables.ranking import ranked
+from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.summary import Tables as Tables
 from bgmbench.schemas.leaderboard import Rules
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from msgspec.structs import replace
 
-from bgmbench.eval.analysis.scores import Score, graded
 from bgmbench.eval.grading import GRADER_VERSION
-from bgmbench.eval.growth import only
-from bgmbench.eval.joining import by_model
-from bgmbench.eval.run_folder import RunFolder
+from bgmbench.eval.panels.scores import Score, graded
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.runs.joining import by_model
+from bgmbench.eval.runs.merging import only
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import read_records, read_rows
 from bgmbench.schemas import licences

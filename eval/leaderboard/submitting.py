@@ -8,15 +8,15 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from bgmbench.eval.analysis.tables import Row
 from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.leaderboard import outlets
 from bgmbench.eval.leaderboard.board import Board, board_of, open_release, read_board
-from bgmbench.eval.leaderboard.grading import GradedPart, grade_part
+from bgmbench.eval.leaderboard.graded_parts import GradedPart, grade_part
 from bgmbench.eval.leaderboard.pages import files_of
 from bgmbench.eval.leaderboard.standings import Tables, tables_of
 from bgmbench.eval.leaderboard.submissions import Part, packed, parts_in
-from bgmbench.eval.run_folder import RunFolder
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.tables.summary import Row
 from bgmbench.hub.repositories import Repository, user_name
 from bgmbench.hub.retries import retrying
 from bgmbench.hub.snapshots import Snapshot

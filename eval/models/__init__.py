@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from bgmbench.eval.models.catalogue import OFFICIAL, official_models
 from bgmbench.eval.models.function import FunctionModel, PythonModel, Respond
-from bgmbench.eval.models.in_process import InProcessModel
 from bgmbench.eval.models.interface import Model
-from bgmbench.eval.models.recipes import read_recipe
-from bgmbench.eval.models.served import ServedModel
+from bgmbench.eval.models.local.model import InProcessModel
+from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.served.model import ServedModel
 from bgmbench.schemas.errors import InputError, Problems
 
 ModelChoice = str | Path | PythonModel | Respond

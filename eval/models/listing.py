@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bgmbench.eval.models.catalogue import catalogue
-from bgmbench.eval.models.recipes import read_recipe
-from bgmbench.eval.models.served import IN_WEIGHTS
-from bgmbench.eval.models.serving import INTERLEAVE, serve_command
+from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.served.model import IN_WEIGHTS
+from bgmbench.eval.models.served.serving import INTERLEAVE, serve_command
 from bgmbench.schemas.model import ModelRecipe
 
 HEADINGS = ("Model", "Weights", "Needs", "Official", "Run")

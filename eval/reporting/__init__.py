@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bgmbench.eval.analysis.findings import findings
-from bgmbench.eval.analysis.gate import Rule, Verdict, judged
-from bgmbench.eval.analysis.tables import Row, Tables
 from bgmbench.eval.reporting import folder
 from bgmbench.eval.reporting.explorer import sample_flips
+from bgmbench.eval.reporting.gate import Rule, Verdict, judged
 from bgmbench.eval.reporting.headline import finding
 from bgmbench.eval.reporting.inputs import read_inputs
 from bgmbench.eval.reporting.page import report_files
 from bgmbench.eval.reporting.stems import Stems
+from bgmbench.eval.tables.findings import findings
+from bgmbench.eval.tables.summary import Row, Tables
 
 logger = logging.getLogger(__name__)
 Paths = str | Path | Sequence[str | Path]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from bgmbench.eval.analysis.tables import Row
 from bgmbench.eval.reporting.display import NOTHING
+from bgmbench.eval.tables.summary import Row
 
 Cell = Callable[[Row], str]
 

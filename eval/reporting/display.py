@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from bgmbench.eval.analysis.tables import Row
+from bgmbench.eval.tables.summary import Row
 
 NOTHING = "–"
 TWINS = "Twins whose words agree with the voice are in no mean."

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgmbench.eval.analysis.panels import Panel
 from bgmbench.eval.grading import grade
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.eval.reporting.inputs import Inputs
 from bgmbench.eval.reporting.stems import Stems
-from bgmbench.eval.strategies import strategy_of
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CLEAN, GradedItem, Track
 from bgmbench.schemas.records import draw

@@ -7,9 +7,9 @@ from typing import Any
 import altair as alt
 import vl_convert
 
-from bgmbench.eval.analysis.tables import ALL, Row, Tables
-from bgmbench.eval.analysis.tracks import MODEL_COLUMN
 from bgmbench.eval.reporting.formats import printable
+from bgmbench.eval.tables.summary import ALL, Row, Tables
+from bgmbench.eval.tables.tracks import MODEL_COLUMN
 from bgmbench.schemas.dataset import PLACEBO, WHITE_NOISE
 
 BENEFIT, HARM, INK, SOFT, RULE = "#2a78b5", "#d9622b", "#1c2128", "#59626d", "#e4e7eb"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from bgmbench.eval.analysis.tables import Row
 from bgmbench.eval.reporting.captions import Shown
+from bgmbench.eval.tables.summary import Row
 from bgmbench.text.markup import as_csv, markdown_text
 
 _LATEX = str.maketrans(

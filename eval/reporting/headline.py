@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bgmbench.eval.analysis.tables import ALL, Row, Tables
 from bgmbench.eval.reporting.display import at_snr
 from bgmbench.eval.reporting.outline import main_table
+from bgmbench.eval.tables.summary import ALL, Row, Tables
 from bgmbench.schemas.dataset import PLACEBO, WHITE_NOISE
 
 _CONTROLS = {

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bgmbench.eval.analysis.layouts import panels, table_panels
-from bgmbench.eval.analysis.panels import Panel, grouped
-from bgmbench.eval.analysis.scores import graded, with_missing
-from bgmbench.eval.analysis.tables import ALL
-from bgmbench.eval.joining import by_model
-from bgmbench.eval.run_folder import RunFolder
+from bgmbench.eval.panels.panel import Panel, grouped
+from bgmbench.eval.panels.scores import graded, with_missing
+from bgmbench.eval.panels.sources import panels, table_panels
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.runs.joining import by_model
+from bgmbench.eval.tables.summary import ALL
 from bgmbench.loaders.scores import read_scores
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.run import Response, Run

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bgmbench.eval.analysis.tables import ALL, Row, Tables
 from bgmbench.eval.reporting.display import percent, way_of_asking
+from bgmbench.eval.tables.summary import ALL, Row, Tables
 
 TITLES = {
     "dimensions": "Which clip is it?",

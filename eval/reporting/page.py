@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import jinja2
 
-from bgmbench.eval.analysis.tables import Row, Tables
 from bgmbench.eval.reporting import display, outline
 from bgmbench.eval.reporting.captions import shown
 from bgmbench.eval.reporting.explorer import Explorer
 from bgmbench.eval.reporting.formats import csv_table, latex_table, markdown_table
 from bgmbench.eval.reporting.headline import finding, headline
+from bgmbench.eval.tables.summary import Row, Tables
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD
 from bgmbench.schemas.run import Run

@@ -10,9 +10,9 @@ import numpy as np
 
 from bgmbench.audio.features import Features, features_of
 from bgmbench.audio.samples import sha256, to_flac
-from bgmbench.eval.analysis.significance import FEWEST_TRACKS_TO_CORRELATE
+from bgmbench.eval.protocol.requests import requests
 from bgmbench.eval.reporting.inputs import Inputs
-from bgmbench.eval.requests import requests
+from bgmbench.eval.stats.significance import FEWEST_TRACKS_TO_CORRELATE
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.schemas.dataset import CLEAN, Setting, Track
 from bgmbench.schemas.errors import InputError

@@ -5,8 +5,8 @@ from typing import Any
 
 import altair as alt
 
-from bgmbench.eval.analysis.tables import ALL, Row, Tables
 from bgmbench.eval.reporting.figures import BENEFIT, INK, SOFT, data_of, svg_of
+from bgmbench.eval.tables.summary import ALL, Row, Tables
 
 
 def suite_figures(tables: Tables) -> Iterator[tuple[str, bytes]]:

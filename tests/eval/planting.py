@@ -4,10 +4,10 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from bgmbench.eval.analysis.findings import findings
-from bgmbench.eval.analysis.layouts import table_panels
+from bgmbench.eval.panels.sources import table_panels
+from bgmbench.eval.protocol.requests import plan_keys
 from bgmbench.eval.reporting.inputs import read_inputs
-from bgmbench.eval.requests import plan_keys
+from bgmbench.eval.tables.findings import findings
 from bgmbench.loaders.scores import Condition, ScoredSetting
 from bgmbench.schemas.dataset import GradedItem, Track
 from bgmbench.schemas.records import digest, write_document

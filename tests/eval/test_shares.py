@@ -7,8 +7,8 @@ import pytest
 
 from bgmbench.builders import publish
 from bgmbench.eval import InputError, PythonModel, report, run, submit
-from bgmbench.eval.run_folder import RunFolder
-from bgmbench.eval.shares import Share
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.runs.shares import Share
 from tests.support import listener
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from bgmbench.eval import InputError, PythonModel, judge, report, run
-from bgmbench.eval.analysis.scores import graded, with_missing
-from bgmbench.eval.run_folder import RunFolder
-from bgmbench.eval.strategies import majority
+from bgmbench.eval.panels.scores import graded, with_missing
+from bgmbench.eval.protocol.strategies import majority
+from bgmbench.eval.runs.folder import RunFolder
 from tests.eval.models.inputs import log_of
 from tests.eval.tones import LETTERS, build_tones, candidates_in, deaf_to_the_last, highest, pitch_of
 from tests.support import command, rows_of

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bgmbench.builders import add_genre, build, publish
 from bgmbench.eval import InputError, PythonModel, report, run, submit
-from bgmbench.eval.subsets import dealt
+from bgmbench.eval.protocol.subsets import dealt
 from tests.eval.models.inputs import log_of
 from tests.support import listener, write_recipe, write_tracks
 

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 from scipy.stats import binomtest, sem, t
 
 from bgmbench.eval import PythonModel, judge
-from bgmbench.eval.analysis.choosing import position_rows
-from bgmbench.eval.analysis.layouts import panels
-from bgmbench.eval.analysis.scores import Score
-from bgmbench.eval.analysis.strategies import gain_rows
-from bgmbench.eval.run_folder import RunFolder
-from bgmbench.eval.strategies import shuffled
+from bgmbench.eval.panels.scores import Score
+from bgmbench.eval.panels.sources import panels
+from bgmbench.eval.protocol.strategies import shuffled
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.tables.choosing import position_rows
+from bgmbench.eval.tables.strategies import gain_rows
 from bgmbench.schemas.records import draw
 from bgmbench.schemas.run import Key
 from tests.eval.planting import FAILED, cells, choose_items, letter, number_of, tables_of, write_items, write_run

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from bgmbench.eval.analysis.contrasts import contrast_rows
-from bgmbench.eval.analysis.genres import genre_table, genre_tests
-from bgmbench.eval.analysis.intervals import mean_of
-from bgmbench.eval.analysis.ranking import ranked
-from bgmbench.eval.subsets import dealt
+from bgmbench.eval.protocol.subsets import dealt
+from bgmbench.eval.stats.intervals import mean_of
+from bgmbench.eval.tables.contrasts import contrast_rows
+from bgmbench.eval.tables.genres import genre_table, genre_tests
+from bgmbench.eval.tables.ranking import ranked
 from tests.eval.planting import NOT_ASKED, panel_of, tracks_of
 
 TRIALS = 1000

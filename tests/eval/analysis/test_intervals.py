@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bgmbench.eval.analysis.intervals import percentage
+from bgmbench.eval.stats.intervals import percentage
 
 
 def estimate(totals, sizes, names=None, seed=0):

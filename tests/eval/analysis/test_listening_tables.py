@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from bgmbench.eval.analysis.significance import chance_of_at_least
+from bgmbench.eval.stats.significance import chance_of_at_least
 from tests.eval.planting import FAILED, cells, letter, listen_items, number_of, tables_of, write_items, write_run
 
 PROBES = ("answer", "text", "no_audio", "noise_only")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bgmbench.eval.analysis.significance import between_groups, holm, rank_correlation
+from bgmbench.eval.stats.significance import between_groups, holm, rank_correlation
 
 
 @pytest.mark.parametrize("sizes", [(3, 3, 3), (2, 7), (2, 3, 4)])

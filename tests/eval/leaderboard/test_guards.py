@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from bgmbench.builders import build, publish
 from bgmbench.eval import InputError, submit
 from bgmbench.eval.leaderboard.board import board_of, open_release
-from bgmbench.eval.run_folder import RunFolder
+from bgmbench.eval.runs.folder import RunFolder
 from tests.hub_support import change, files_at, merge
 from tests.support import edit, write_recipe
 

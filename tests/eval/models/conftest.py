@@ -1,6 +1,6 @@
 import pytest
 
-from bgmbench.eval.models import pool
+from bgmbench.eval.models.served import pool
 from tests.eval.models.inputs import one_long_item
 from tests.eval.models.servers import FakeVllm
 

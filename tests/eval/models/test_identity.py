@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from bgmbench.eval import InputError, PythonModel, import_responses, run
-from bgmbench.eval.in_turn import folders_for, in_turn
+from bgmbench.eval.commands.in_turn import folders_for, in_turn
 from bgmbench.eval.models import load_model
 from bgmbench.eval.models.interface import Allowance, Query, Reply, Sampling, Start, in_batches
 from tests.eval.models.inputs import log_of, model_file

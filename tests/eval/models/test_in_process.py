@@ -12,9 +12,9 @@ from bgmbench.audio.samples import as_signal, at_peak, level
 from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from bgmbench.eval import InputError, run
 from bgmbench.eval.models import load_model
-from bgmbench.eval.models.cascade import TextModel
-from bgmbench.eval.models.generation import drawing
 from bgmbench.eval.models.interface import TRANSCRIBE, Query, Sampling, Start
+from bgmbench.eval.models.local.cascade import TextModel
+from bgmbench.eval.models.local.generation import drawing
 from bgmbench.hub.checkpoints import fetch_checkpoint
 from tests.eval.models.inputs import description_of, log_of, model_file
 from tests.support import babble, rows_of

@@ -7,10 +7,10 @@ import jinja2
 import pytest
 
 from bgmbench.eval import InputError, run
-from bgmbench.eval.in_turn import folders_for
+from bgmbench.eval.commands.in_turn import folders_for
 from bgmbench.eval.models import listing, load_model
 from bgmbench.eval.models.catalogue import catalogue, official_models
-from bgmbench.eval.models.recipes import read_recipe
+from bgmbench.eval.models.model_files import read_recipe
 from tests.eval.models.inputs import model_file
 from tests.support import command
 

@@ -14,10 +14,11 @@ import soundfile
 
 from bgmbench.builders import build
 from bgmbench.eval import InputError, report, run
-from bgmbench.eval.models import load_model, pool
+from bgmbench.eval.models import load_model
 from bgmbench.eval.models.interface import Query, Start
-from bgmbench.eval.requests import plan_keys, requests
-from bgmbench.eval.run_folder import RunFolder
+from bgmbench.eval.models.served import pool
+from bgmbench.eval.protocol.requests import plan_keys, requests
+from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.loaders.dataset import open_dataset
 from tests.eval.models.inputs import log_of, model_file
 from tests.eval.models.servers import HANG_UP, Answer, FakeVllm, Server, clips_of, completion, words_for

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from bgmbench.eval import InputError, run
-from bgmbench.eval.models.server_checks import is_version_of
+from bgmbench.eval.models.served.server_checks import is_version_of
 from tests.eval.models.inputs import model_file
 from tests.eval.models.servers import Answer, FakeVllm, clips_of, completion
 from tests.support import RATE

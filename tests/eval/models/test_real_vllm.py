@@ -18,7 +18,7 @@ import pytest
 from bgmbench.eval import InputError, report, run
 from bgmbench.eval.models import load_model
 from bgmbench.eval.models.interface import Query, Sampling, Start, Trial
-from bgmbench.eval.models.serving import serving
+from bgmbench.eval.models.served.serving import serving
 from bgmbench.schemas.model import ModelRecipe
 from tests.eval.models.inputs import description_of, log_of, model_file
 from tests.eval.models.servers import Answer, Server, clips_of

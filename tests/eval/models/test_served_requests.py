@@ -11,10 +11,10 @@ import pytest
 import soundfile
 
 from bgmbench.eval import InputError, grade, report, run
-from bgmbench.eval.models.chat_api import AttemptError, reply_of, request_body
-from bgmbench.eval.models.endpoint import asked_wait_s, base_url
 from bgmbench.eval.models.interface import Query, Sampling
-from bgmbench.eval.models.recipes import read_recipe
+from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.served.chat_api import AttemptError, reply_of, request_body
+from bgmbench.eval.models.served.endpoint import asked_wait_s, base_url
 from bgmbench.eval.models.weights import public_name
 from bgmbench.schemas.model import ModelRecipe
 from tests.eval.models.inputs import description_of, log_of, model_file

@@ -12,7 +12,7 @@ from huggingface_hub import HfApi
 from bgmbench.builders import build, publish
 from bgmbench.eval import InputError, run
 from bgmbench.eval.models.catalogue import official_models
-from bgmbench.eval.models.recipes import read_recipe
+from bgmbench.eval.models.model_files import read_recipe
 from tests.eval.models.inputs import description_of, log_of, model_file
 from tests.eval.models.servers import fake_program
 from tests.support import command, read_csv, write_recipe
@@ -86,7 +86,7 @@ def test_it_is_started_on_loopback_and_stopped_and_not_started_for_nothing(tiny,
 def test_a_server_that_fails_is_reported_and_stopped_and_the_folder_can_go_on(
     tiny, vllm, tmp_path, monkeypatch, keys, message
 ):
-    monkeypatch.setattr("bgmbench.eval.models.pool.FIRST_WAIT_S", 0.05)
+    monkeypatch.setattr("bgmbench.eval.models.served.pool.FIRST_WAIT_S", 0.05)
     with pytest.raises(InputError, match=message):
         run(tiny, model_file(tmp_path, weights="weights", **keys), tmp_path / "run", vllm=vllm)
     assert are_all_stopped(vllm)

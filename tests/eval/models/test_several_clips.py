@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from bgmbench.eval import InputError
-from bgmbench.eval.models import load_model, transcripts
-from bgmbench.eval.models.cascade import written_out
+from bgmbench.eval.models import load_model
 from bgmbench.eval.models.interface import Query, Sampling, Start, Trial
+from bgmbench.eval.models.local import transcripts
+from bgmbench.eval.models.local.cascade import written_out
 from bgmbench.eval.models.shaping import CONTINUED, shaped
 from bgmbench.schemas.model import AudioInput
 from tests.eval.models.inputs import model_file

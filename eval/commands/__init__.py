@@ -1,0 +1,1 @@
+"""One public function each: run, import and judge."""

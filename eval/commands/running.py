@@ -1,0 +1,169 @@
+"""Asking a model everything that a run folder lacks."""
+
+import logging
+import math
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bgmbench.eval.leaderboard.forecast import forecast
+from bgmbench.eval.models import ModelChoice, load_model
+from bgmbench.eval.models.interface import Allowance, Start
+from bgmbench.eval.protocol import planning, workload
+from bgmbench.eval.protocol.requests import plan_keys, requests, responses_to
+from bgmbench.eval.runs import merging as growth
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.runs.shares import Share
+from bgmbench.loaders.dataset import open_dataset
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.progress import Progress, silent
+from bgmbench.schemas.records import digest
+from bgmbench.schemas.run import Key, Response, Run
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    folder: Path
+    asked: int
+    """Requests that this call made, not counting further attempts at one."""
+    failed: int
+    """Those of them that got no response."""
+    missing: int
+    """Requests that still lack a response, failed or not yet made. The same call asks for them."""
+    missing_audio_minutes: float
+
+
+def run(
+    dataset: str | Path,
+    model: ModelChoice,
+    out: str | Path,
+    *,
+    endpoints: Sequence[str] = (),
+    vllm: str | Path | None = None,
+    settings: Sequence[str] | None = None,
+    items: int | None = None,
+    max_clips: int | None = None,
+    tracks_per_item: int | None = None,
+    shard: str | None = None,
+    snr_db: Sequence[float] | None = None,
+    repeats: int = 2,
+    probes: Sequence[str] = (),
+    strategies: Sequence[str] = (),
+    preflight: bool = True,
+    dry_run: bool = False,
+    max_requests: int | None = None,
+    leaderboard: str | None = None,
+    progress: Progress = silent,
+) -> RunResult:
+    """Asks `model` each item clean, under the placebo, in white noise and under every track, and logs what it says.
+
+    `dataset` is a folder or `org/name@tag`. `model` is a name, a TOML file, a `PythonModel`, or just a function from
+    a list of text and int16 audio parts to a response. `max_clips` leaves out the items that have more,
+    `tracks_per_item` gives each item a balanced subset of the tracks, and `shard`, such as "3/8", takes on a share of
+    the items. `repeats` counts the clean requests, `probes` adds controls, and `strategies` adds ways of asking.
+    Calling it again resumes or grows the run. It first says whether the run will qualify for `leaderboard`, or else
+    under the default rules.
+    """
+    if max_requests is not None and max_requests < 1:
+        raise InputError(f"--max-requests is {max_requests}; give 1 or more")
+    opened, folder = open_dataset(dataset), RunFolder(Path(out), Share.parse(shard))
+    first_items = planning.chosen_items(opened, settings, items)
+    chosen, own_items = planning.up_to(max_clips, first_items), folder.share.of_items(first_items, opened.manifest)
+    plans = planning.plans_for(opened.manifest, chosen, snr_db, repeats, probes, strategies, tracks_per_item)
+    folder.require_own()
+    loaded = load_model(model, endpoints, vllm)
+    workload.check_limits(loaded, chosen, plans[0].strategies)
+
+    def due_after(done: Container[Key]) -> list[Key]:
+        return [key for plan in plans for key in plan_keys(plan) if key[:2] in own_items and key not in done]
+
+    def result(missing: Sequence[Key], asked: int = 0, failed: int = 0) -> RunResult:
+        return RunResult(folder.path, asked, failed, len(missing), workload.audio_minutes(missing, chosen))
+
+    if dry_run:  # fetches no weights, so of the model it compares only the name
+        if (done := {r.key for r in folder.answers()}) and (name := folder.description().model.name) != loaded.name:
+            raise InputError(f"{out}: is a run of `{name}`; choose another --out")
+        return result(due_after(done))
+
+    description = planning.new_run(opened, loaded.identity, chosen, plans)
+    command = digest(description, opened.manifest.checksums, leaderboard)
+    with folder.claimed():
+        if folder.was_finished(command):
+            folder.note_dataset(dataset)
+            return result([])
+        answered, served = _on_record(folder)
+        joins = bool(answered) or folder.share.of > 1  # else nothing is lost by describing the run anew
+        whole = _joined(folder, description, joins)
+        if answered:
+            growth.refuse_any(growth.changed_inputs(opened, chosen, answered), out)
+        logger.info("%s", forecast(whole, opened, leaderboard))
+        new, failed, due = set[Key](), 0, due_after(answered)
+        if due:
+            trial = workload.trial_for(opened, chosen) if preflight else None
+            start = Start(folder.server_log, trial, Allowance(max_requests or math.inf), workload.most_clips(chosen))
+            with loaded.started(start) as engine:
+                with folder.turn():
+                    folder.describe(_with_engine(_joined(folder, description, joins), engine.version), dataset)
+                responses = folder.logging(_from_one_model(responses_to(requests(opened, due), engine), served))
+                new, failed = _tally(responses, len(due), f"Asking {loaded.name}", progress)
+        else:
+            with folder.turn():
+                folder.describe(_joined(folder, description, joins), dataset)
+        if len(new) == len(due):
+            folder.note_finished(command)
+    return result([key for key in due if key not in new], len(new) + failed, failed)
+
+
+def _joined(folder: RunFolder, description: Run, joins: bool) -> Run:
+    """With what the folder describes at this moment, which another shard may just have written."""
+    if joins and (folder.is_described or any(folder.answers())):
+        growth.require_stated_tracks(held := folder.description(), description.plans[0], folder.path)
+        return growth.continued(held, description, folder.path)
+    return description
+
+
+def _on_record(folder: RunFolder) -> tuple[dict[Key, str], str | None]:
+    """The input's hash under each answered key, and the model that a server said has answered."""
+    hashes, served = {}, None
+    for response in folder.answers():
+        hashes[response.key], served = response.input_sha256, served or response.served_model
+    return hashes, served
+
+
+def _with_engine(description: Run, version: str) -> Run:
+    if version in description.engines:
+        return description
+    if description.engines:
+        logger.warning("The run began on %s, and goes on with %s.", description.engines[0], version)
+    return replace(description, engines=(*description.engines, version))
+
+
+def _from_one_model(responses: Iterable[Response], served: str | None) -> Iterator[Response]:
+    """An API's name can come to mean a newer model in the middle of a run."""
+    for response in responses:
+        served = served or response.served_model
+        if response.served_model not in (None, served):
+            raise InputError(
+                f"`{response.served_model}` answers now, and `{served}` did before; "
+                "go back to that model, or choose another --out"
+            )
+        yield response
+
+
+def _tally(responses: Iterable[Response], total: int, stage: str, progress: Progress) -> tuple[set[Key], int]:
+    """The keys that were answered, and how many failed."""
+    answered, failed, last_error = set[Key](), 0, None
+    progress(stage, 0, total)
+    for done, response in enumerate(responses, 1):
+        if response.text is None:
+            failed, last_error = failed + 1, response.error
+        else:
+            answered.add(response.key)
+        progress(f"{stage} ({failed:,} failed)" if failed else stage, done, total)
+    if failed:
+        logger.warning("%d of %d requests failed, the last with: %s", failed, total, last_error)
+    return answered, failed

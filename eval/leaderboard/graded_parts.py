@@ -1,0 +1,111 @@
+"""One submitted setting, graded afresh and held against the rules. Only its plain answers are in any table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from bgmbench.eval.leaderboard.board import Board
+from bgmbench.eval.leaderboard.rules import mean_tracks
+from bgmbench.eval.leaderboard.submissions import Part
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.panels.scores import Score, graded, with_missing
+from bgmbench.eval.panels.sources import panels
+from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.strategies import PLAIN
+from bgmbench.eval.tables.accuracy import accuracy_rows
+from bgmbench.eval.tables.summary import Row, genre_rows, summary_row
+from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.leaderboard import Submission
+from bgmbench.schemas.run import Key, Plan, Run
+
+_COUNTED = ("answer", PLAIN)
+_WITHOUT_MUSIC = (
+    "model", "setting", "items", "accuracy_pct", "accuracy_lo", "accuracy_hi", "unparsed_pct", "truncated_pct",
+    "missing", "grader_version",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class GradedPart:
+    run_id: str
+    setting: str
+    submission: Submission
+    summary: list[Row]
+    by_genre: list[Row]
+    without_music: list[Row]
+    """Its accuracy, if it was asked only clean."""
+    ranked_panel: Panel | None
+    """The scores that count for the ranking, if the setting is ranked and nothing is wrong."""
+    faults: list[str]
+
+
+def grade_part(part: Part, board: Board) -> GradedPart:
+    submission, is_ranked = part.submission(), part.setting in board.rules.settings
+    run, faults = submission.run, []
+    if is_ranked:
+        faults = list(board.other_audio(run))[:1]
+        if submission.scored_by is not None:
+            faults.append(f"{part.setting} has scores without responses")
+    on_release = is_ranked and not faults
+    if on_release:
+        run = _as_released(run, board, part.setting)
+    try:
+        scored = graded(run, part.responses()) if submission.scored_by is None else part.shared_scores()
+        scores = {key: s for key, s in with_missing(run, scored).items() if (key.probe, key.strategy) == _COUNTED}
+        if on_release:
+            counted, ids = _counted_conditions(run, board), {item.item_id for item in board.items(part.setting)}
+            scores = {key: score for key, score in scores.items() if key.item_id in ids and key.condition in counted}
+            extra = _extra_pairs(run, board, part.setting, scores)
+            scores = {key: score for key, score in scores.items() if key not in extra}
+        every = list(panels(run, scores, board.rules.bootstrap_seed))
+    except InputError as error:
+        raise InputError(f"runs/{part.run_id}/{part.setting}: {error}; restore or delete its two files") from None
+    grader = {} if submission.scored_by is None else {"grader_version": submission.scored_by}
+    own = [panel for panel in every if panel.mixed]
+    clean = [] if own else [row | grader for row in accuracy_rows(every) if row["setting"] == part.setting]
+    without_music = [{column: row[column] for column in _WITHOUT_MUSIC} for row in clean]
+    summary = [summary_row(panel) | grader for panel in own]
+    by_genre = [row | grader for panel in own for row in genre_rows(panel)]
+    ranked_panel = None
+    if on_release and not (faults := list(board.shortfalls(run, part.setting))):
+        panel = next(panel for panel in own if panel.snr_db == board.key.dataset.snr_db)
+        if (share := panel.music.missing / (panel.music.missing + panel.music.count)) > board.rules.max_missing_share:
+            faults = [f"{part.setting} lacks {share:.1%} of its pairs"]
+        else:
+            ranked_panel = panel
+    return GradedPart(part.run_id, part.setting, submission, summary, by_genre, without_music, ranked_panel, faults)
+
+
+def _as_released(run: Run, board: Board, setting: str) -> Run:
+    """With the release's answers and genres in place of the run's own."""
+    items = {item.item_id: item for item in (*run.items, *board.items(setting))}
+    tracks = {track.track_id: track for track in (*run.tracks, *board.key.tracks)}
+    in_mean = {tracks[track_id].genre for track_id in mean_tracks(board.key)}
+    added = tuple({track.genre for track in tracks.values()} - in_mean)
+    return replace(run, items=tuple(items.values()), tracks=tuple(tracks.values()), added_genres=added)
+
+
+def _extra_pairs(run: Run, board: Board, setting: str, scores: Mapping[Key, Score | None]) -> set[Key]:
+    """Those that only some items have, which would outweigh the others: a pilot's, or a larger K's that was stopped."""
+    ids, tracks = {item.item_id for item in board.items(setting)}, mean_tracks(board.key)
+
+    def pairs(*plans: Plan) -> set[Key]:
+        keys = (key for plan in plans for key in plan_keys(plan) if key in scores)
+        return {key for key in keys if key.condition in tracks and key.snr_db == board.key.dataset.snr_db}
+
+    def is_finished(own: set[Key]) -> bool:
+        return sum(scores[key] is None for key in own) <= board.rules.max_missing_share * len(own)
+
+    whole = [plan for plan in run.plans if ids <= set(plan.items[setting])]
+    for kept in ([plan for plan in whole if is_finished(pairs(plan))], whole) if run.plans[1:] else ():
+        if kept and not any(board.shortfalls(replace(run, plans=tuple(kept)), setting)):
+            return pairs(*run.plans) - pairs(*kept)
+    return set()
+
+
+def _counted_conditions(run: Run, board: Board) -> set[str]:
+    """A later genre gets its own rows. A later track in one of the release's genres would change the mean."""
+    added = {track.track_id for track in run.tracks if track.genre in run.added_genres}
+    return {CLEAN, PLACEBO, WHITE_NOISE} | mean_tracks(board.key) | added

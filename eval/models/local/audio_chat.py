@@ -1,0 +1,60 @@
+"""An audio-chat checkpoint, run in this process by transformers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bgmbench.audio.inference import best_device, quiet_transformers
+from bgmbench.audio.samples import as_signal
+from bgmbench.eval.models.interface import Prompt, Query, Reply, Sampling
+from bgmbench.eval.models.local.generation import Decoder
+from bgmbench.eval.models.shaping import shaped, template_options, with_thinking_apart
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.model import ModelRecipe
+
+
+class AudioChat:
+    @quiet_transformers()
+    def __init__(self, checkpoint: Path, recipe: ModelRecipe) -> None:
+        import transformers as hf
+
+        unfit = f"{recipe.name}: transformers cannot run `{recipe.weights}` as an audio-chat model"
+        try:
+            self._processor = hf.AutoProcessor.from_pretrained(checkpoint, trust_remote_code=False)
+            # By its own class, because no one Auto class has every audio-chat model.
+            [architecture] = hf.AutoConfig.from_pretrained(checkpoint, trust_remote_code=False).architectures
+            model, loading = getattr(hf, architecture).from_pretrained(
+                checkpoint,
+                dtype="float32" if best_device() == "cpu" else "auto",
+                output_loading_info=True,
+            )
+        except (ValueError, TypeError, AttributeError, OSError, ImportError) as error:
+            raise InputError(f"{unfit} ({str(error).strip().splitlines()[0][:200]}); use vLLM") from None
+        if not (hasattr(self._processor, "feature_extractor") and getattr(self._processor, "chat_template", None)):
+            raise InputError(f"{unfit} (it takes no audio, or has no chat template); choose one that does")
+        if missing := sorted(loading["missing_keys"]):  # transformers would fill them with random numbers
+            raise InputError(f"{unfit} (it lacks `{missing[0]}`); choose a whole checkpoint")
+        self._model, self._recipe = model.to(best_device()), recipe
+        self._decoder = Decoder(self._model, self._processor.tokenizer)
+
+    def respond(self, queries: Sequence[Query]) -> list[Reply]:
+        return [self.ask(query.parts, self._recipe.max_tokens, query.sampling) for query in queries]
+
+    @quiet_transformers()
+    def ask(self, prompt: Prompt, max_tokens: int, sampling: Sampling | None = None) -> Reply:
+        recipe = self._recipe
+        parts: list[dict[str, Any]] = [
+            {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": as_signal(part)}
+            for part in shaped(prompt, recipe.audio)
+        ]
+        system = [{"role": "system", "content": [{"type": "text", "text": recipe.system_prompt}]}]
+        inputs = self._processor.apply_chat_template(
+            [*(system if recipe.system_prompt else ()), {"role": "user", "content": parts}],
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            **template_options(recipe),
+        )
+        [reply] = self._decoder.replies(inputs.to(self._model.device, self._model.dtype), max_tokens, [sampling])
+        return with_thinking_apart(reply, recipe)

@@ -1,0 +1,102 @@
+"""Whisper, then an instruction model. It hears only words, which makes it a baseline for those that hear more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from bgmbench.audio.inference import best_device, quiet_transformers
+from bgmbench.audio.samples import Samples
+from bgmbench.audio.whisper import Whisper
+from bgmbench.eval.models.interface import TRANSCRIBE, Prompt, Query, Reply, Sampling
+from bgmbench.eval.models.local.generation import Decoder
+from bgmbench.eval.models.local.transcripts import Transcripts
+
+QUERIES_AT_ONCE, BATCH = 32, 8
+NO_WORDS = "[no words]"
+
+
+class Cascade:
+    def __init__(self, whisper: Path, llm: Path, max_tokens: int) -> None:
+        self._transcripts = Transcripts(partial(transcribed, Whisper(whisper, best_device())))
+        self._answerer = TextModel(llm, best_device(), max_tokens)
+
+    def respond(self, queries: Sequence[Query]) -> list[Reply]:
+        """Asked for a transcript, it gives Whisper's: the text model would only add errors that are not of hearing."""
+        heard = list(zip(queries, self._transcripts.of(queries), strict=True))
+        questions = [(query, words) for query, words in heard if not _wants_transcript(query)]
+        texts = [written_out(query.parts, words) for query, words in questions]
+        answers = iter(self._answerer.answer(texts, [query.sampling for query, _ in questions]))
+        return [
+            replace(
+                Reply(" ".join(words)) if _wants_transcript(query) else next(answers),
+                heard="\n".join(words) if words else None,
+            )
+            for query, words in heard
+        ]
+
+
+def transcribed(whisper: Whisper, clips: Sequence[Samples]) -> list[str]:
+    """Clips of one length are mostly one speech under different music, so the first is the others' draft.
+
+    Whisper still picks every token itself, but can confirm several in one step.
+    """
+    first_of = {len(clip): place for place, clip in reversed(list(enumerate(clips)))}
+    words = dict(zip(first_of.values(), whisper.transcribe([clips[n] for n in first_of.values()]), strict=True))
+    others = [place for place in range(len(clips)) if place not in words]
+    drafts = [words[first_of[len(clips[place])]] for place in others]
+    words.update(zip(others, whisper.hear([clips[place] for place in others], drafts), strict=True))
+    return [words[place] for place in range(len(clips))]
+
+
+def written_out(prompt: Prompt, transcripts: Sequence[str]) -> str:
+    """With its transcript in the place of each clip. For music, Whisper often writes nothing, or only notes."""
+    words = (each if any(map(str.isalnum, each)) else NO_WORDS for each in transcripts)
+    return "\n".join(part if isinstance(part, str) else next(words) for part in prompt)
+
+
+def _wants_transcript(query: Query) -> bool:
+    return isinstance(query.parts[0], str) and query.parts[0] == TRANSCRIBE
+
+
+class TextModel:
+    """A chat model or an encoder-decoder."""
+
+    @quiet_transformers()
+    def __init__(self, checkpoint: Path, device: str, max_tokens: int) -> None:
+        import transformers as hf
+
+        repeats_prompt = not hf.AutoConfig.from_pretrained(checkpoint).is_encoder_decoder
+        loader = hf.AutoModelForCausalLM if repeats_prompt else hf.AutoModelForSeq2SeqLM
+        model = loader.from_pretrained(checkpoint, dtype="float32" if device == "cpu" else "auto").to(device)
+        self._tokenizer = hf.AutoTokenizer.from_pretrained(
+            checkpoint, padding_side="left" if repeats_prompt else "right"
+        )
+        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
+        self._decoder, self._device, self._max_tokens = Decoder(model, self._tokenizer), device, max_tokens
+
+    def answer(self, texts: Sequence[str], samplings: Sequence[Sampling | None]) -> list[Reply]:
+        """Texts of like length go together, which saves padding."""
+        by_length, replies = sorted(range(len(texts)), key=lambda n: len(texts[n])), dict[int, Reply]()
+        for start in range(0, len(texts), BATCH):
+            batch = by_length[start : start + BATCH]
+            own = self._answer_batch([texts[n] for n in batch], [samplings[n] for n in batch])
+            replies.update(zip(batch, own, strict=True))
+        return [replies[n] for n in range(len(texts))]
+
+    @quiet_transformers()
+    def _answer_batch(self, texts: Sequence[str], samplings: Sequence[Sampling | None]) -> list[Reply]:
+        tokenizer = self._tokenizer
+        if tokenizer.chat_template:
+            chats = [[{"role": "user", "content": text}] for text in texts]
+            inputs = tokenizer.apply_chat_template(
+                chats,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                padding=True,
+                return_dict=True,
+                return_tensors="pt",
+            )
+        else:
+            inputs = tokenizer(list(texts), padding=True, return_token_type_ids=False, return_tensors="pt")
+        return self._decoder.replies(inputs.to(self._device), self._max_tokens, samplings)

@@ -1,0 +1,128 @@
+"""One OpenAI-compatible server, and one attempt at a request to it."""
+
+import os
+import re
+import time
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+import httpx2
+import msgspec
+
+from bgmbench.eval.models.interface import Query, Reply
+from bgmbench.eval.models.served.chat_api import AttemptError, reply_of, request_body
+from bgmbench.eval.models.weights import public_name
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.model import ModelRecipe
+
+KEY_VARIABLE = "BGMBENCH_API_KEY"  # not OPENAI_API_KEY, which would go to whatever server is named
+UNKNOWN_VLLM = "vllm of an unknown version"
+CONNECT_S, LOOK_UP_S = 10, 30
+
+
+class Listed(msgspec.Struct):
+    """A model that a server offers. vLLM adds where it was loaded from, and an adapter's base."""
+
+    id: str
+    owned_by: str | None = None
+    root: str | None = None
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    client: httpx2.Client
+    recipe: ModelRecipe
+    name: str
+    """The model that requests ask for."""
+    listed: tuple[Listed, ...]
+    is_vllm: bool
+    version: str
+
+    def ask(self, query: Query, max_tokens: int, timeout_s: float) -> Reply:
+        body = msgspec.json.encode(request_body(query, self.recipe, self.name, max_tokens, self.is_vllm))
+        response = _send(self.client, "POST", f"{self.url}/chat/completions", timeout_s, body)
+        if not response.is_success:
+            raise _failure(response)
+        reply = reply_of(response.content, self.recipe)
+        if self.is_vllm and reply.served_model != public_name(self.name):  # vLLM repeats the name that it was asked
+            raise AttemptError(f"a reply from `{reply.served_model}` in place of `{self.name}`")
+        return reply
+
+
+def base_url(address: str) -> str:
+    """A bare host gets `/v1`."""
+    if re.search(r"[@?#]", address):
+        raise InputError(f"--endpoint: an address may hold no user, key or query; put the key in {KEY_VARIABLE}")
+    parts = re.fullmatch(r"(https?://(?:[\w.-]+|\[[\w:]+\])(?::\d{1,5})?)(/\S*?)??(?:/chat/completions)?/*", address)
+    if not parts:
+        raise InputError(f"--endpoint is `{address}`; give an address such as http://127.0.0.1:8000/v1")
+    return parts[1] + (parts[2] or "/v1")
+
+
+def key_for(recipe: ModelRecipe) -> str:
+    variable = recipe.key_variable or KEY_VARIABLE
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]+", key) and (key or recipe.key_variable):
+        raise InputError(f"{recipe.name}: the environment variable {variable} holds no key; set it")
+    return key
+
+
+def client_for(url: str, key: str = "") -> httpx2.Client:
+    headers = {"Content-Type": "application/json", "Cache-Control": "no-cache"}
+    return httpx2.Client(
+        headers=headers | ({"Authorization": f"Bearer {key}"} if key else {}),
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=2),
+        trust_env=httpx2.URL(url).host not in ("127.0.0.1", "localhost", "::1"),  # a proxy cannot reach this machine
+    )
+
+
+def connect(url: str, client: httpx2.Client, recipe: ModelRecipe, name: str) -> Endpoint:
+    """Asks the server what it is. A name from outside the catalogue may be on vLLM too, and meet the same traps."""
+    response = _send(client, "GET", f"{url}/models", LOOK_UP_S)
+    if response.status_code == 401:
+        raise InputError(f"{url}: {_failure(response)}; put a valid key in {recipe.key_variable or KEY_VARIABLE}")
+    listed = _field(response, "data", tuple[Listed, ...]) or ()
+    is_vllm = recipe.backend == "vllm" or any(model.owned_by == "vllm" for model in listed)
+    version = "an OpenAI-compatible API"
+    if is_vllm:
+        number = _field(_send(client, "GET", f"{url.removesuffix('/v1')}/version", LOOK_UP_S), "version", str)
+        version = f"vllm {number}" if number else UNKNOWN_VLLM
+    return Endpoint(url, client, recipe, name, listed, is_vllm, version)
+
+
+def asked_wait_s(header: str, now: float) -> float:
+    """`Retry-After` is seconds or a date."""
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", header.strip()):
+        return float(header)
+    return max(0.0, mktime_tz(date) - now) if (date := parsedate_tz(header)) else 0.0
+
+
+def _send(client: httpx2.Client, method: str, url: str, timeout_s: float, body: bytes | None = None) -> httpx2.Response:
+    try:
+        return client.request(method, url, content=body, timeout=httpx2.Timeout(timeout_s, connect=CONNECT_S))
+    except httpx2.HTTPError as error:
+        raise AttemptError(f"no reply ({type(error).__name__}: {error})") from None
+
+
+def _field(response: httpx2.Response, name: str, kind: Any) -> Any:
+    """None from a server that has no such page. One that is in trouble must not pass for that."""
+    if response.status_code in (408, 429, 500, 502, 503, 504):
+        raise _failure(response)
+    try:
+        return msgspec.convert(response.json()[name], kind)
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _failure(response: httpx2.Response) -> AttemptError:
+    status, said = response.status_code, " ".join(response.text.split())
+    if key := response.request.headers.get("Authorization", "").removeprefix("Bearer "):
+        said = said.replace(key, "[key]")  # some servers repeat it
+    wait_s = asked_wait_s(response.headers.get("Retry-After", ""), time.time())
+    message = f"HTTP {status} ({said[:300]})"
+    if status in (400, 413, 415, 422):
+        return AttemptError(message, "rejected")
+    return AttemptError(message, "busy" if status == 429 else "passing", wait_s)

@@ -1,0 +1,111 @@
+"""A model behind OpenAI-compatible servers: those that are up already, or a vLLM that is started for the run."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import httpx2
+
+from bgmbench.eval.models.interface import Engine, Start
+from bgmbench.eval.models.served.chat_api import AttemptError
+from bgmbench.eval.models.served.endpoint import Endpoint, base_url, client_for, connect, key_for
+from bgmbench.eval.models.served.pool import ATTEMPTS, Pace, Pool, backoff_s
+from bgmbench.eval.models.served.server_checks import check_server
+from bgmbench.eval.models.served.serving import asked_name, program_of, serving
+from bgmbench.eval.models.shaping import options_of
+from bgmbench.eval.models.weights import fetch_weights, public_name
+from bgmbench.hub.checkpoints import Checkpoint
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.run import ModelIdentity
+
+logger = logging.getLogger(__name__)
+
+IN_WEIGHTS = "{weights}/"
+
+
+class ServedModel:
+    samples = True
+
+    def __init__(self, recipe: ModelRecipe, beside: Path) -> None:
+        self.name, self.audio = recipe.name, recipe.audio
+        self._recipe, self._beside = recipe, beside
+        self._urls = list(dict.fromkeys(map(base_url, recipe.endpoints)))
+        self._roles = {"model": str(recipe.weights)} | ({"adapter": recipe.adapter} if recipe.adapter else {})
+
+    @cached_property
+    def identity(self) -> ModelIdentity:
+        recipe = self._recipe
+        if self._urls:
+            weights = {role: self._stated(name) for role, name in self._roles.items()}
+        elif recipe.backend == "api":
+            raise InputError(f"{self.name}: has no server; give --endpoint, or `endpoints` in its file")
+        else:
+            program_of(recipe)  # before tens of gigabytes are downloaded
+            weights = {role: checkpoint.identity for role, checkpoint in self._checkpoints.items()}
+        decoding = "greedy" if recipe.backend == "vllm" else "temperature 0"
+        options = options_of(recipe)
+        return ModelIdentity(self.name, recipe.backend, weights, recipe.max_tokens, decoding, recipe.thinking, options)
+
+    def download(self) -> None:
+        if self._recipe.backend == "vllm":
+            _ = self._checkpoints
+
+    @contextmanager
+    def started(self, start: Start) -> Iterator[Engine]:
+        recipe = self._recipe
+        pace = Pace(start.allowance, 60 / recipe.requests_per_minute if recipe.requests_per_minute else 0)
+        with ExitStack() as stack:
+            urls, key = self._urls, key_for(recipe) if self._urls else ""
+            if not urls:
+                folders = {role: checkpoint.folder for role, checkpoint in self._checkpoints.items()}
+                server = serving(recipe, folders["model"], folders.get("adapter"), start.server_log, start.clips)
+                urls = [stack.enter_context(server)]
+            endpoints = self._reachable({url: stack.enter_context(client_for(url, key)) for url in urls})
+            if len(versions := {endpoint.version for endpoint in endpoints}) > 1:
+                raise InputError(f"--endpoint: the servers run {' and '.join(sorted(versions))}; give like ones only")
+            if start.trial:
+                for endpoint in endpoints:
+                    check_server(endpoint, start.trial, pace)
+            yield Engine(versions.pop(), lambda queries: Pool(endpoints, pace, recipe.max_tokens).replies(queries))
+
+    @cached_property
+    def _checkpoints(self) -> dict[str, Checkpoint]:
+        found: dict[str, Checkpoint] = {}
+        for role, name in self._roles.items():
+            if not name.startswith(IN_WEIGHTS):
+                found[role] = fetch_weights(name, self._beside)
+            elif (folder := found["model"].folder / name.removeprefix(IN_WEIGHTS)).is_dir():
+                found[role] = Checkpoint(folder, self._stated(name))
+            else:
+                raise InputError(f"{self.name}: its weights have no folder `{folder.name}`; correct `adapter`")
+        return found
+
+    def _stated(self, name: str) -> str:
+        """What is known without a download: a folder's digest, or else only the name."""
+        inside = name.replace(IN_WEIGHTS, f"{self._recipe.weights}/")
+        if self._recipe.backend == "vllm" and (self._beside / inside).is_dir():
+            return fetch_weights(inside, self._beside).identity
+        return public_name(name.removeprefix(IN_WEIGHTS))
+
+    def _reachable(self, clients: dict[str, httpx2.Client]) -> list[Endpoint]:
+        """A server that is down now has had no preflight, so it is left out for good."""
+        endpoints, faults = [], []
+        for url, client in clients.items():
+            for attempt in range(1, ATTEMPTS["passing"] + 1):
+                try:
+                    endpoints.append(connect(url, client, self._recipe, asked_name(self._recipe)))
+                    break
+                except AttemptError as error:
+                    if attempt == ATTEMPTS["passing"]:
+                        faults.append(f"{url} gave {error}")
+                    else:
+                        time.sleep(max(backoff_s(attempt) / 2, error.wait_s))
+        if not endpoints:
+            raise InputError(f"no server answers: {'; '.join(faults)}; start it, or correct --endpoint")
+        for fault in faults:
+            logger.warning("%s; the other servers take its work.", fault)
+        return endpoints

@@ -1,0 +1,67 @@
+"""The preflight of one server: whether the right model answers, and whether it hears."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from bgmbench.eval.models.interface import Prompt, Query, Reply, Trial
+from bgmbench.eval.models.preflight import check_adapter, check_hearing, explained
+from bgmbench.eval.models.served.endpoint import UNKNOWN_VLLM, Endpoint
+from bgmbench.eval.models.served.pool import Pace, Pool
+from bgmbench.eval.models.weights import HUB_NAME, public_name
+from bgmbench.schemas.errors import InputError
+
+
+def wrong_listing(endpoint: Endpoint) -> Iterator[str]:
+    """What a vLLM's own list of models says against it."""
+    listed, recipe = {model.id: model for model in endpoint.listed}, endpoint.recipe
+    if not endpoint.is_vllm or not listed:
+        return
+    if not (model := listed.get(endpoint.name)):
+        yield f"it serves `{'`, `'.join(listed)}` and not `{endpoint.name}` (`served_name` sets the name to ask for)"
+        return
+    if recipe.adapter and not model.parent:
+        yield f"`{endpoint.name}` is not an adapter there"
+    if recipe.backend == "vllm" and model.parent and not recipe.adapter:
+        yield f"`{endpoint.name}` is an adapter there, and the model has no `adapter`"
+    roots = {recipe.weights: listed.get(model.parent or "", model).root, recipe.adapter: model.root}
+    for wanted, root in roots.items() if recipe.backend == "vllm" else ():
+        if wanted and root and _is_other(public_name(root), wanted):
+            yield f"it has loaded `{public_name(root)}` in place of `{wanted}`"
+
+
+def _is_other(loaded: str, wanted: str) -> bool:
+    """Only Hub names can be told apart: a folder's name says nothing of what is in it."""
+    (own, _, commit), (name, _, revision) = loaded.partition("@"), wanted.partition("@")
+    is_other_commit = bool(commit) and len(revision) == len(commit) and revision != commit
+    return all(map(HUB_NAME.fullmatch, (own, name))) and (own.lower() != name.lower() or is_other_commit)
+
+
+def is_version_of(served: str, asked: str) -> bool:
+    """An API may leave out the maker, or add the date of its version."""
+    own, wanted = (name.lower().rpartition("/")[2] for name in (served, public_name(asked)))
+    return bool(re.fullmatch(rf"{re.escape(wanted.removesuffix('-latest'))}(-latest|-\d{{3}}[\d-]*)?", own))
+
+
+def check_server(endpoint: Endpoint, trial: Trial, pace: Pace) -> None:
+    def ask(server: Endpoint, prompt: Prompt, max_tokens: int) -> Reply:
+        replies = list(Pool([server], pace, max_tokens).replies([Query(prompt)]))
+        if not replies:
+            raise InputError("--max-requests is used up")
+        if (reply := replies[0][1]).text is None:
+            raise InputError(f"it gave {reply.error}")
+        if reply.served_model and not is_version_of(reply.served_model, server.name):
+            raise InputError(f"the wrong model answers: `{reply.served_model}` in place of `{server.name}`")
+        return reply
+
+    with explained(f"{endpoint.recipe.name} at {endpoint.url}"):
+        if fault := next(wrong_listing(endpoint), None):
+            raise InputError(f"the wrong model would answer: {fault}")
+        if endpoint.version == UNKNOWN_VLLM and not any(model.owned_by == "vllm" for model in endpoint.listed):
+            raise InputError(
+                'it does not say that it is a vLLM; for another server, set backend = "api" in a model file'
+            )
+        check_hearing(partial(ask, endpoint), trial, endpoint.recipe.max_tokens)
+        if base := next((model.parent for model in endpoint.listed if model.id == endpoint.name), None):
+            check_adapter(partial(ask, endpoint), partial(ask, replace(endpoint, name=base)), trial)

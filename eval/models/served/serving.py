@@ -1,0 +1,121 @@
+"""Starting `vllm serve` on loopback, waiting for it, and always stopping it."""
+
+import logging
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx2
+
+from bgmbench.eval.models.served import watchdog as keeper
+from bgmbench.eval.models.weights import public_name
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.model import ModelRecipe
+
+logger = logging.getLogger(__name__)
+
+HOST = "127.0.0.1"
+COMMON_ARGS = ("--generation-config", "vllm", "--no-enable-prefix-caching", "--mm-processor-cache-gb", "0")
+# Without it, vLLM moves every clip in front of the text for a chat template that takes only a string.
+INTERLEAVE = "--interleave-mm-strings"
+POLL_S = 0.2
+
+
+def base_name(recipe: ModelRecipe) -> str:
+    """What the server calls the weights."""
+    return (not recipe.adapter and recipe.served_name) or public_name(str(recipe.weights)).partition("@")[0]
+
+
+def asked_name(recipe: ModelRecipe) -> str:
+    """An adapter is asked for by name, because vLLM's default adapters pass over `input_audio` parts."""
+    if recipe.backend == "api":
+        return recipe.served_name or str(recipe.weights)
+    return recipe.served_name or "adapter" if recipe.adapter else base_name(recipe)
+
+
+def serve_command(recipe: ModelRecipe, weights: str, adapter: str | None, port: int, clips: int = 1) -> list[str]:
+    """The last use of a flag wins, so a recipe can change all but the names and the address."""
+    lora = ["--enable-lora", "--lora-modules", f"{asked_name(recipe)}={adapter}"] if adapter else []
+    own = ["--served-model-name", base_name(recipe), *lora, "--host", HOST, "--port", str(port)]
+    return [*recipe.serve_command, weights, *COMMON_ARGS, *_for_clips(recipe, clips), *recipe.serve_args, *own]
+
+
+def _for_clips(recipe: ModelRecipe, clips: int) -> list[str]:
+    """A model that takes its clips in parts keeps vLLM's own limit, which is far above any number of them."""
+    if clips == 1:
+        return []
+    return [INTERLEAVE, *(() if recipe.audio.split_s else ("--limit-mm-per-prompt", f'{{"audio": {clips}}}'))]
+
+
+def program_of(recipe: ModelRecipe) -> str:
+    if program := shutil.which(recipe.serve_command[0]):
+        return str(Path(program).absolute())
+    options = "--vllm or --endpoint" if recipe.serve_command[0] == "vllm" else "--endpoint"
+    raise InputError(
+        f"{recipe.name}: cannot be served, because there is no program `{recipe.serve_command[0]}`; "
+        f"install it, or use {options} (see `bgmbench models {recipe.base or 'NAME'}`)"
+    )
+
+
+@contextmanager
+def serving(recipe: ModelRecipe, weights: Path, adapter: Path | None, log: Path, clips: int = 1) -> Iterator[str]:
+    """The address of a server that is ready."""
+    with socket.create_server((HOST, 0)) as spare:
+        port = spare.getsockname()[1]
+    program = program_of(recipe)
+    arguments = serve_command(recipe, str(weights), str(adapter) if adapter else None, port, clips)[1:]
+    logger.info("Starting a server for %s. Its log is %s", recipe.name, log)
+    # Leaving the block closes the keeper's input, and waits until the server is gone.
+    with _kept([program, *arguments], log) as process:
+        try:
+            _wait_until_ready(process, f"http://{HOST}:{port}/health", recipe, log)
+            yield f"http://{HOST}:{port}/v1"
+        except InputError:
+            if process.poll() is None:
+                raise
+            raise InputError(f"{recipe.name}: its server ended with `{_last_words(log)}`; see {log}") from None
+
+
+def _kept(command: Sequence[str], log: Path) -> "subprocess.Popen[bytes]":
+    environment = {"VLLM_NO_USAGE_STATS": "1"} | {n: value for n, value in os.environ.items() if n != "VLLM_API_KEY"}
+    # As if its environment were activated: vLLM calls tools that are installed beside it.
+    environment["PATH"] = os.pathsep.join([str(Path(command[0]).resolve().parent), *os.get_exec_path()])
+    with log.open("wb") as output:
+        return subprocess.Popen(
+            [sys.executable, "-P", keeper.__file__, *command],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            env=environment,
+            start_new_session=True,
+        )
+
+
+def _wait_until_ready(process: "subprocess.Popen[bytes]", health: str, recipe: ModelRecipe, log: Path) -> None:
+    deadline = time.monotonic() + recipe.start_timeout_s
+    with httpx2.Client(trust_env=False) as client:
+        while process.poll() is None and time.monotonic() < deadline:
+            with suppress(httpx2.HTTPError):
+                if client.get(health).is_success:
+                    return
+            time.sleep(POLL_S)
+    raise InputError(
+        f"{recipe.name}: its server was not ready after {recipe.start_timeout_s:g} s; "
+        f"see {log}, or raise `start_timeout_s`"
+    )
+
+
+def _last_words(log: Path) -> str:
+    """The first exception near the end: those after it only say that a worker has died."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - 50_000))
+        lines = file.read().decode(errors="replace").strip().splitlines() or ["no output"]
+    errors = (found[0] for line in lines if (found := re.search(r"\b\w*(Error|Exception|error): .*", line)))
+    return next(errors, lines[-1])[:300]

@@ -1,0 +1,203 @@
+"""One model on one setting, at one SNR, probe and strategy. Pairs are only ever made inside a panel."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from bgmbench.eval.stats.grids import Flags, Floats, Grid
+from bgmbench.eval.stats.intervals import Estimate, percentage
+from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
+from bgmbench.schemas.run import Probe
+
+Label = TypeVar("Label", bound=Hashable)
+
+
+class Column(NamedTuple):
+    """One way of asking. The SNR is None for the clean clip and the placebo, which all SNRs share."""
+
+    probe: Probe
+    condition: str
+    snr_db: float | None = None
+    repeat: int = 0
+
+
+class PanelItem(NamedTuple):
+    item_id: str
+    cluster: str
+    answer: str = ""
+    chance: float = np.nan
+    """Of guessing the answer."""
+    suite: str | None = None
+    category: str | None = None
+    candidates: int | None = None
+    words_answer: str | None = None
+
+    @property
+    def agrees(self) -> bool:
+        """Whether it is a paradox's twin, whose words claim the right answer."""
+        return self.words_answer == self.answer
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    model: str
+    setting: str
+    snr_db: float | None
+    """None without a background, and for a table of scores that does not say."""
+    probe: Probe
+    strategy: str
+    items: tuple[PanelItem, ...]
+    genres: Mapping[str, str]
+    """Of each track that was asked."""
+    added_genres: tuple[str, ...]
+    audio: Mapping[tuple[str, str], str]
+    """What is known of the audio: the dataset's identity, and each item's and each track's hash."""
+    columns: Mapping[Column, int]
+    grid: Grid
+    seed: int
+    """Of the bootstrap."""
+    mixed: bool = True
+    """False for the panel of every item that was asked without a background, whether or not it has mixes too."""
+
+    @property
+    def condition(self) -> str:
+        return "music" if self.mixed else CLEAN
+
+    @property
+    def suite(self) -> str | None:
+        return self.items[0].suite
+
+    @property
+    def category(self) -> str | None:
+        return self.items[0].category
+
+    @cached_property
+    def clusters(self) -> tuple[str, ...]:
+        return tuple(item.cluster for item in self.items)
+
+    @cached_property
+    def clean(self) -> Grid:
+        return self._grid([Column(self.probe, CLEAN)])
+
+    @cached_property
+    def answered(self) -> Flags:
+        """Laid out like `clean`."""
+        return self.clean.known("correct")
+
+    @cached_property
+    def chance(self) -> Floats:
+        """Laid out like `clean`."""
+        return np.array([item.chance for item in self.items]).reshape(-1, 1)
+
+    def mean(self, values: Flags | Floats, among: Flags | bool = True) -> Estimate:
+        """100 times the mean over the items that were answered clean."""
+        return percentage(values, self.answered & among, self.clusters, seed=self.seed)
+
+    @cached_property
+    def repeats(self) -> Pairs:
+        return self._pairs([column for column in self.columns if column.probe == self.probe and column.repeat])
+
+    @cached_property
+    def placebo(self) -> Pairs:
+        return self._pairs([Column(self.probe, PLACEBO)])
+
+    @cached_property
+    def noise(self) -> Pairs:
+        return self._pairs([Column(self.probe, WHITE_NOISE, self.snr_db)])
+
+    @cached_property
+    def music(self) -> Pairs:
+        """The tracks that the music mean is defined on: those of the recipe, without genres added later."""
+        return self.under([track for track, genre in self.genres.items() if genre not in self.added_genres])
+
+    @cached_property
+    def by_genre(self) -> dict[str, Pairs]:
+        names = sorted(set(self.genres.values()))
+        return {name: self.under([track for track, genre in self.genres.items() if genre == name]) for name in names}
+
+    @property
+    def is_of_a_run(self) -> bool:
+        """Otherwise it is of a table, which was graded elsewhere and says nothing of its audio."""
+        return any(self.audio.values())
+
+    @property
+    def paired_items(self) -> list[PanelItem]:
+        return list(compress(self.items, self.music.present.sum(axis=1)))
+
+    @property
+    def paired_tracks(self) -> list[str]:
+        return list(compress(self.music.tracks, self.music.present.sum(axis=0)))
+
+    @property
+    def controls(self) -> dict[str, Pairs]:
+        return {"repeat": self.repeats, PLACEBO: self.placebo, WHITE_NOISE: self.noise}
+
+    def under(self, tracks: Sequence[str]) -> Pairs:
+        return self._pairs([Column(self.probe, track, self.snr_db) for track in tracks], tracks)
+
+    def asking(self, probe: Probe) -> "Panel":
+        """The same items and tracks under another probe. What was not asked is empty."""
+        return replace(self, probe=probe)
+
+    def where(self, is_kept: Callable[[PanelItem], bool]) -> "Panel":
+        return self.only({item.item_id for item in self.items if is_kept(item)}, self.genres)
+
+    def only(self, item_ids: Collection[str], tracks: Collection[str]) -> "Panel":
+        kept = np.array([item.item_id in item_ids for item in self.items], dtype=bool)
+        if kept.all() and all(track in tracks for track in self.music.tracks):
+            return self  # with what it has already worked out
+        genres = {track: genre for track, genre in self.genres.items() if track in tracks}
+        return replace(self, items=tuple(compress(self.items, kept)), genres=genres, grid=self.grid.rows(kept))
+
+    def without(self, pairs: Flags) -> "Panel":
+        """`pairs` is laid out like `music`."""
+        cells = np.zeros_like(self.grid.asked)
+        cells[:, [self.columns[Column(self.probe, track, self.snr_db)] for track in self.music.tracks]] = pairs
+        return replace(self, grid=self.grid.without(cells))
+
+    def has_same_audio(self, other: "Panel") -> bool:
+        return all(other.audio.get(name, value) == value for name, value in self.audio.items())
+
+    def _grid(self, columns: Sequence[Column]) -> Grid:
+        return self.grid.columns([self.columns.get(column, -1) for column in columns])
+
+    def _pairs(self, columns: Sequence[Column], tracks: Sequence[str] = ()) -> Pairs:
+        return Pairs(self.clean, self._grid(columns), self.clusters, tuple(tracks), self.seed)
+
+
+def grouped(panels: Iterable[Panel], label: Callable[[Panel], Label]) -> dict[Label, list[Panel]]:
+    groups: dict[Label, list[Panel]] = defaultdict(list)
+    for panel in panels:
+        groups[label(panel)].append(panel)
+    return dict(groups)
+
+
+def by_model(panels: Iterable[Panel]) -> dict[str, list[Panel]]:
+    return grouped(panels, lambda panel: panel.model)
+
+
+def without_twins(panels: Sequence[Panel]) -> list[Panel]:
+    """What a mean over settings takes. A paradox's agreeing twins are a control, and count only if they are alone."""
+    return [panel for panel in panels if not all(item.agrees for item in panel.items)] or list(panels)
+
+
+def on_shared(panels: Sequence[Panel]) -> list[Panel]:
+    """Panels of one setting, cut to the pairs that all of them have. Empty if there are none.
+
+    Shared items and tracks are not enough: a panel that lacks its hard pairs would look better than its equal.
+    """
+    items = set.intersection(*({item.item_id for item in panel.paired_items} for panel in panels))
+    tracks = set.intersection(*(set(panel.paired_tracks) for panel in panels))
+    cut = [panel.only(items, tracks) for panel in panels]  # both are sorted, so the cells now line up
+    shared = np.logical_and.reduce([panel.music.present for panel in cut])
+    if not shared.any():
+        return []
+    if all(panel.music.count == shared.sum() for panel in cut):
+        return cut
+    return on_shared([panel.without(panel.music.present & ~shared) for panel in cut])

@@ -1,0 +1,1 @@
+"""What is asked: plans, conditions, probes, strategies and prompts."""

@@ -1,0 +1,63 @@
+"""How much audio a run holds, and whether a model can take it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from bgmbench.audio.samples import SAMPLE_RATE, count
+from bgmbench.eval.models.interface import Model, Trial
+from bgmbench.eval.models.shaping import cuts
+from bgmbench.eval.protocol.strategies import strategy_of
+from bgmbench.loaders.dataset import Dataset
+from bgmbench.schemas.dataset import CLEAN, SpokenItem
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.run import Key
+
+logger = logging.getLogger(__name__)
+
+
+def audio_minutes(keys: Iterable[Key], items: Sequence[SpokenItem]) -> float:
+    lengths = {(item.setting, item.item_id): item.clip_ends[-1] for item in items}
+    return (
+        sum(lengths[key.setting, key.item_id] for key in keys if key.probe not in ("text", "no_audio"))
+        / SAMPLE_RATE
+        / 60
+    )
+
+
+def check_limits(model: Model, items: Sequence[SpokenItem], strategies: Sequence[str]) -> None:
+    audio = model.audio
+    if not model.samples and (name := next((name for name in strategies if strategy_of(name).samples), None)):
+        raise InputError(f"{model.name}: cannot sample, which `{name}` needs; give its PythonModel a `sample` function")
+    for item in items:
+        place, lengths = f"{model.name}: `{item.item_id}` of {item.setting}", _clip_lengths(item)
+        if audio.max_s and max(lengths) > count(audio.max_s):
+            raise InputError(
+                f"{place} lasts {max(lengths) / SAMPLE_RATE:.1f} s, and the model hears only {audio.max_s:g} s; "
+                "leave that setting out with --settings"
+            )
+        parts = sum(1 + len(cuts(length, audio)) for length in lengths)
+        if audio.max_clips and parts > audio.max_clips:
+            fewer = f"give --max-clips {audio.max_clips}, or " if parts == len(lengths) and audio.max_clips > 1 else ""
+            raise InputError(
+                f"{place} has {parts} clips, and the model takes {audio.max_clips}; "
+                f"{fewer}leave that setting out with --settings"
+            )
+    if audio.advised_s and (over := sum(max(_clip_lengths(item)) > count(audio.advised_s) for item in items)):
+        logger.warning(
+            "%d of %d items last over the %g s advised for %s.", over, len(items), audio.advised_s, model.name
+        )
+
+
+def trial_for(dataset: Dataset, items: Sequence[SpokenItem]) -> Trial:
+    _, speech = next(dataset.speech(dataset.manifest.shards_of(CLEAN, items[0].setting)[0]))
+    return Trial(speech, max(length for item in items for length in _clip_lengths(item)), most_clips(items))
+
+
+def most_clips(items: Sequence[SpokenItem]) -> int:
+    return max((len(item.clip_ends) for item in items), default=1)
+
+
+def _clip_lengths(item: SpokenItem) -> list[int]:
+    return list(np.diff(item.clip_ends, prepend=0).tolist())

@@ -1,0 +1,66 @@
+"""A verdict for CI on the rows of the summary."""
+
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bgmbench.eval.tables.summary import FEWEST_FLIPPED_CLUSTERS, Row
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.records import suggest
+
+COLUMNS = (
+    "items", "pairs", "change_pp", "change_lo", "change_hi", "change_tracks_lo", "change_tracks_hi", "detectable_pp",
+    "clean_pct", "music_pct", "benefit_pct", "harm_pct", "flip_pct", "strings_differ_pct", "repeat_flip_pct",
+    "placebo_flip_pct", "noise_change_pp", "noise_flip_pct", "clean_unparsed_pct", "unparsed_pct",
+    "clean_truncated_pct", "truncated_pct", "clipped_pct", "tracks_up", "tracks_down", "tracks_level", "missing",
+    "missing_pct", "controls_missing", "fewest_tracks", "most_tracks", "flip_lo", "flip_hi",
+)  # fmt: skip
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+@dataclass(frozen=True)
+class Rule:
+    column: str
+    comparison: str
+    limit: float
+
+    @staticmethod
+    def parse(text: str) -> "Rule":
+        if not (match := re.fullmatch(r"\s*(\w+)\s*([<>]=?)\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*", text.replace("−", "-"))):
+            raise InputError(
+                f"--fail-if is `{text}`; write a column, one of < <= > >= and a number, in quotes, "
+                "such as 'change_lo < -3', and give the option again for another rule"
+            )
+        if match[1] not in COLUMNS:
+            raise InputError(f"--fail-if: summary.csv has no figure `{match[1]}`; {suggest(match[1], list(COLUMNS))}")
+        return Rule(match[1], match[2], float(match[3]))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["passed", "failed", "inconclusive"]
+    reasons: list[str]
+    """A line for each row that failed, or else for each that could not be judged."""
+
+
+def judged(summary: Sequence[Row], rules: Sequence[Rule]) -> Verdict:
+    """Failed if any rule holds for any row. Otherwise inconclusive if a row lacks a rule's figure, or is incomplete.
+
+    An interval is judged only where there is a `detectable_pp`: on a handful of flips it is too narrow to rely on.
+    """
+    failures, doubts = [], [] if summary else ["no answers were asked for under music"]
+    for row in summary:
+        snr = "" if row["snr_db"] is None else f" at {row['snr_db']:+g} dB"
+        place = f"{row['model']}, {row['setting']}{snr}"
+        for rule in rules:
+            if (value := row[rule.column]) is None:
+                doubts.append(f"{place}: has no {rule.column}")
+            elif rule.column.endswith(("_lo", "_hi")) and row["detectable_pp"] is None:
+                doubts.append(f"{place}: under {FEWEST_FLIPPED_CLUSTERS} clusters flip, too few for {rule.column}")
+            elif _COMPARISONS[rule.comparison](value, rule.limit):
+                failures.append(f"{place}: {rule.column} is {value}, which is {rule.comparison} {rule.limit:g}")
+        if not row["complete"]:
+            doubts.append(f"{place}: lacks {row['missing'] + row['controls_missing']:,} of its pairs")
+    return Verdict("failed" if failures else "inconclusive" if doubts else "passed", failures or doubts)

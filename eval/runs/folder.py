@@ -1,0 +1,122 @@
+"""A run on disk: `run.json`, and a log of responses for each shard that has worked on it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bgmbench.eval.runs.logs import appending, read_log
+from bgmbench.eval.runs.shares import WHOLE, Share
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.files import LOCK, write_file
+from bgmbench.schemas.records import digest, read_document, write_document
+from bgmbench.schemas.run import RUN, RUN_FORMAT, VERDICTS, Judgement, Key, Response, Run
+
+DATASET_LOCATION = "dataset_location.txt"  # apart from run.json, which is published and may hold no path
+FINISHED, TURN = ".finished", ".turn"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    share: Share = WHOLE
+    """Whose log it writes. It reads them all."""
+
+    @property
+    def server_log(self) -> Path:
+        return self.path / f"server{self.share.suffix}.log"
+
+    def require_own(self) -> None:
+        """A server that never came up leaves its log and nothing else."""
+        others = [path for path in self.path.glob("[!.]*") if not path.match("server*.log")]
+        if self.path.is_file() or (others and not self.is_described):
+            raise InputError(f"{self.path}: holds something other than a run; choose another --out")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keeps out every process that could ask the same item: all but the other shards of as many."""
+        own = self.path / f"{LOCK}{self.share.suffix}"
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            with self.turn():
+                for other in self.path.glob(f"{LOCK}*"):
+                    if not other.name.endswith(f"-of-{self.share.of}"):
+                        FileLock(other).acquire(blocking=False).lock.release()
+                claim = FileLock(own).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"{self.path}: another bgmbench process is writing here, and is not another shard of as many; "
+                "wait for it to end"
+            ) from None
+        with claim:
+            yield
+
+    def turn(self) -> FileLock:
+        """Held for a moment, to read and replace what the shards share."""
+        return FileLock(self.path / TURN)
+
+    @property
+    def is_described(self) -> bool:
+        return (self.path / RUN).is_file()
+
+    def description(self) -> Run:
+        if not self.is_described:
+            raise InputError(f"{self.path}: is not a run (no {RUN}); give the --out folder of `bgmbench run`")
+        return read_document(self.path / RUN, Run, RUN_FORMAT)
+
+    def dataset_location(self) -> str | None:
+        """Where the dataset was when the run last grew: a folder, or `org/name@tag`."""
+        file = self.path / DATASET_LOCATION
+        return file.read_text(encoding="utf-8") if file.is_file() else None
+
+    def describe(self, run: Run, dataset: str | Path) -> None:
+        write_document(self.path / RUN, run)
+        self.note_dataset(dataset)
+
+    def note_dataset(self, name: str | Path) -> None:
+        write_file(self.path / DATASET_LOCATION, str(Path(name).resolve() if Path(name).is_dir() else name).encode())
+
+    def answers(self) -> Iterator[Response]:
+        """Each answered key's response. Failed requests are passed over."""
+        seen = set[Key]()
+        for log in self._logs():
+            for number, response in read_log(log, Response):
+                if response.text is not None:
+                    if (key := response.key) in seen:
+                        raise InputError(
+                            f"{log}, line {number}: answers a request a second time; delete one of the two"
+                        )
+                    seen.add(key)
+                    yield response
+
+    def logging(self, responses: Iterable[Response]) -> Iterator[Response]:
+        return appending(self.path / f"responses{self.share.suffix}.jsonl", responses)
+
+    def append(self, responses: Iterable[Response]) -> None:
+        deque(self.logging(responses), maxlen=0)
+
+    def judgements(self) -> list[Judgement]:
+        log = self.path / VERDICTS
+        return [judgement for _, judgement in read_log(log, Judgement)] if log.exists() else []
+
+    def verdicts(self) -> dict[str, str]:
+        """The judge's replies, by the hash of what it was asked."""
+        return {judgement.input_sha256: judgement.text for judgement in self.judgements()}
+
+    def was_finished(self, asked: str) -> bool:
+        """Whether the command with this digest left nothing missing, and no file has changed since."""
+        note = self.path / f"{FINISHED}{self.share.suffix}"
+        return note.exists() and note.read_bytes() == self._state(asked)
+
+    def note_finished(self, asked: str) -> None:
+        write_file(self.path / f"{FINISHED}{self.share.suffix}", self._state(asked))
+
+    def _state(self, asked: str) -> bytes:
+        files = ((file.name, file.stat()) for file in (*self.path.glob(RUN), *self._logs()))
+        return digest(asked, [(name, stat.st_size, stat.st_ctime_ns) for name, stat in files]).encode()
+
+    def _logs(self) -> list[Path]:
+        return [*self.path.glob("responses.jsonl"), *sorted(self.path.glob("responses-*-of-*[0-9].jsonl"))]

@@ -1,0 +1,1 @@
+"""Arrays in, estimates out. Nothing here knows a model, a genre or a suite."""

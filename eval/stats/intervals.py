@@ -1,0 +1,159 @@
+"""Bootstrap intervals that resample clusters, each with all of its pairs, and a second kind that resamples tracks too.
+
+Pairs of one item share its clean twin, so treating them as independent would understate the error several times over.
+
+Conventions:
+
+- In each resample a cluster is drawn a Poisson(1) number of times, which depends only on the seed and its name. So it
+  is drawn alike for every model, genre, SNR and setting that has it, and a difference or a mean of estimates is paired
+  wherever they share clusters. Tracks are drawn in the same way, and a pair counts the product of its two draws.
+- The interval is the 95% percentile one, stretched about the estimate by t/z for the number of clusters or tracks.
+- With fewer than 8 clusters or 5 tracks, or resamples that all agree, there is no interval: a zero width would claim a
+  certainty that is not there. A figure that cannot be had is NaN.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from bgmbench.eval.stats.grids import Flags, Floats
+from bgmbench.schemas.records import draw
+
+RESAMPLES = 5_000
+FEWEST_CLUSTERS, FEWEST_TRACKS = 8, 5
+SEED = 0
+POWER = 0.8
+ROUNDING = 1e-9
+_ITEMS_AT_ONCE = 1_000
+
+
+class Interval(NamedTuple):
+    low: float = math.nan
+    high: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """A figure, and what it came to in each resample."""
+
+    value: float
+    resamples: Floats
+    degrees_of_freedom: int
+    """0 if the sample is too small."""
+
+    @cached_property
+    def _usable(self) -> Floats:
+        drawn = self.resamples[~np.isnan(self.resamples)]  # a resample of a small sample may be empty
+        return drawn if self.degrees_of_freedom and len(drawn) and np.ptp(drawn) > ROUNDING else drawn[:0]
+
+    @property
+    def standard_error(self) -> float:
+        return float(self._usable.std()) if len(self._usable) else math.nan
+
+    def interval(self, least: float = -math.inf, most: float = math.inf) -> Interval:
+        """`least` and `most` are the values that the figure can take."""
+        if not len(self._usable):
+            return Interval()
+        stretch = self._t(0.975) / special.ndtri(0.975)
+        ends = self.value + stretch * (np.quantile(self._usable, [0.025, 0.975]) - self.value)
+        return Interval(*np.clip(ends, least, most).tolist())
+
+    @property
+    def detectable(self) -> float:
+        """The smallest true value whose interval would leave out zero in 80% of samples like this one."""
+        return (self._t(0.975) + self._t(POWER)) * self.standard_error
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against zero: a t test on the bootstrap's standard error."""
+        return float(2 * special.stdtr(self.degrees_of_freedom, -abs(self.value) / self.standard_error))
+
+    def _t(self, share: float) -> float:
+        return float(special.stdtrit(self.degrees_of_freedom, share))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    over_items: Resampled
+    """Holds for other questions like these, under these tracks."""
+    over_tracks: Resampled
+    """Holds for other questions like these, under other tracks like these."""
+
+    @property
+    def value(self) -> float:
+        return self.over_items.value
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return _weighted_sum([self, other], [1, -1])
+
+
+def mean_of(estimates: Iterable[Estimate]) -> Estimate:
+    """With equal weights. The mean of none is NaN."""
+    parts = list(estimates) or [Estimate(*[Resampled(math.nan, np.full(RESAMPLES, np.nan), 0)] * 2)]
+    return _weighted_sum(parts, [1 / len(parts)] * len(parts))
+
+
+def percentage(
+    values: Flags | Floats, counted: Flags, clusters: Sequence[str], tracks: Sequence[str] = (), seed: int = SEED
+) -> Estimate:
+    """100 times the mean of the `counted` cells of `values`, whose rows are items.
+
+    `clusters` names each row's cluster. `tracks` names each column's track, if tracks are to be resampled too.
+    """
+    totals, sizes = np.where(counted, values, 0.0), counted.astype(float)
+    if not tracks:
+        totals, sizes = totals.sum(axis=1, keepdims=True), sizes.sum(axis=1, keepdims=True)
+    # Sums of whole numbers are exact, so the result does not depend on the machine's matrix library. Fractions need 64
+    # bits, or their rounding would pass for a spread.
+    whole = np.array_equal(totals, totals.round())
+    cells: NDArray[np.floating] = np.hstack([totals, sizes]).T.astype(np.float32 if whole else np.float64)
+    sums: Floats = np.zeros((len(cells), RESAMPLES))
+    for start in range(0, len(clusters), _ITEMS_AT_ONCE):
+        rows = slice(start, start + _ITEMS_AT_ONCE)
+        sums += cells[:, rows] @ _draws_of_items(tuple(clusters[rows]), seed)
+    sums = sums.reshape(2, -1, RESAMPLES)
+    track_draws = np.array([_draws("track", track, seed) for track in tracks]) if tracks else 1
+    value = 100 * float(totals.sum() / sizes.sum()) if counted.any() else math.nan
+    cluster_count = len(set(compress(clusters, counted.sum(axis=1))))
+    track_count = len(set(compress(tracks, counted.sum(axis=0))))
+    freedom = cluster_count - 1 if cluster_count >= FEWEST_CLUSTERS else 0
+    track_freedom = track_count - 1 if track_count >= FEWEST_TRACKS else 0
+    return Estimate(
+        Resampled(value, _ratios(sums), freedom),
+        Resampled(value, _ratios(sums * track_draws), min(freedom, track_freedom)),
+    )
+
+
+def _ratios(sums: Floats) -> Floats:
+    totals, sizes = sums.sum(axis=1)
+    return np.asarray(100 * totals / np.where(sizes > 0, sizes, np.nan))
+
+
+def _weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    def combined(parts: Sequence[Resampled]) -> Resampled:
+        terms = list(zip(weights, parts, strict=True))
+        return Resampled(
+            math.fsum(weight * part.value for weight, part in terms),
+            sum((weight * part.resamples for weight, part in terms), np.zeros(RESAMPLES)),
+            min(part.degrees_of_freedom for part in parts),
+        )
+
+    return Estimate(combined([each.over_items for each in estimates]), combined([e.over_tracks for e in estimates]))
+
+
+@lru_cache(maxsize=16)
+def _draws_of_items(clusters: tuple[str, ...], seed: int) -> NDArray[np.float32]:
+    return np.array([_draws("cluster", cluster, seed) for cluster in clusters], dtype=np.float32)
+
+
+@lru_cache(maxsize=20_000)
+def _draws(kind: str, name: str, seed: int) -> NDArray[np.uint8]:
+    chance = np.random.RandomState(divmod(draw(seed, kind, name), 2**32))  # its stream is the same in every numpy
+    return chance.poisson(1, RESAMPLES).astype(np.uint8)
