@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bgmbench.builders.speech.voices import fetch_voice
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 # With process ids of its own too, so that nothing of the cluster outlives the test.
 ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 

@@ -25,10 +25,10 @@ def test_shards_that_run_at_once_give_what_one_process_does(tiny, tmp_path, hub)
     code = f"""
 import sys
 from pathlib import Path
-from tests.eval.test_shares import model_for, run
+from tests.eval.runs.test_shares import model_for, run
 run({str(tiny)!r}, model_for(Path({str(tiny)!r})), {str(tmp_path / "shared")!r}, shard=sys.argv[1])
 """
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     shards = [subprocess.Popen([sys.executable, "-c", code, f"{n}/3"], cwd=root) for n in (1, 2, 3)]
     assert [shard.wait(300) for shard in shards] == [0, 0, 0]
     held = items_by_log(tmp_path / "shared")

@@ -132,7 +132,7 @@ def test_a_process_that_has_joined_one_cluster_is_not_taken_for_another():
 
 
 def test_nodes_with_another_out_folder_or_other_source_stop_the_command_at_the_start(tmp_path):
-    for folder in Path(__file__).parents[2].glob("*/__init__.py"):
+    for folder in Path(__file__).parents[3].glob("*/__init__.py"):
         shutil.copytree(folder.parent, tmp_path / "other/bgmbench" / folder.parent.name)
     with (tmp_path / "other/bgmbench/audio/mixing.py").open("a") as file:
         file.write("GAIN_BITS = 15\n")
