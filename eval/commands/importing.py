@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from bgmbench.eval.models.weights import stated_identity
 from bgmbench.eval.protocol import planning
 from bgmbench.eval.protocol.requests import plan_keys, requests
-from bgmbench.eval.runs import merging as growth
+from bgmbench.eval.runs import merging
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.loaders.responses import Given, read_responses, unknown_parts
@@ -69,8 +69,8 @@ def import_responses(
         description = replace(planning.new_run(opened, identity, chosen, plans), engines=("imported",))
         if stored:
             hashes = {key: response.input_sha256 for key, response in stored.items()}
-            description = growth.continued(folder.description(), description, out)
-            growth.refuse_any(growth.changed_inputs(opened, chosen, hashes), out)
+            description = merging.continued(folder.description(), description, out)
+            merging.refuse_any(merging.changed_inputs(opened, chosen, hashes), out)
         folder.describe(description, dataset)
         folder.append(_response(fresh[key], sha256, clipped) for key, sha256, clipped in _inputs(opened, items, fresh))
     if unstated := sum(row.finish_reason is None for row in fresh.values()):
@@ -141,7 +141,7 @@ def _inputs(
 ) -> Iterator[tuple[Key, str, int]]:
     """Each key's hash and clipped samples. Only audio that the dataset has no record of is mixed to find them."""
     rest = dict.fromkeys(keys)
-    for mix in growth.recorded_mixes(dataset, {key.setting for key in keys}):
+    for mix in merging.recorded_mixes(dataset, {key.setting for key in keys}):
         if (key := Key(mix.setting, mix.item_id, mix.condition, mix.snr_db)) in rest:
             del rest[key]
             yield key, items[key.setting, key.item_id].input_sha256(mix.audio_sha256), mix.clipped_samples

@@ -13,7 +13,7 @@ from bgmbench.eval.models import ModelChoice, load_model
 from bgmbench.eval.models.interface import Allowance, Start
 from bgmbench.eval.protocol import planning, workload
 from bgmbench.eval.protocol.requests import plan_keys, requests, responses_to
-from bgmbench.eval.runs import merging as growth
+from bgmbench.eval.runs import merging
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.runs.shares import Share
 from bgmbench.loaders.dataset import open_dataset
@@ -99,7 +99,7 @@ def run(
         joins = bool(answered) or folder.share.of > 1  # else nothing is lost by describing the run anew
         whole = _joined(folder, description, joins)
         if answered:
-            growth.refuse_any(growth.changed_inputs(opened, chosen, answered), out)
+            merging.refuse_any(merging.changed_inputs(opened, chosen, answered), out)
         logger.info("%s", forecast(whole, opened, leaderboard))
         new, failed, due = set[Key](), 0, due_after(answered)
         if due:
@@ -121,8 +121,8 @@ def run(
 def _joined(folder: RunFolder, description: Run, joins: bool) -> Run:
     """With what the folder describes at this moment, which another shard may just have written."""
     if joins and (folder.is_described or any(folder.answers())):
-        growth.require_stated_tracks(held := folder.description(), description.plans[0], folder.path)
-        return growth.continued(held, description, folder.path)
+        merging.require_stated_tracks(held := folder.description(), description.plans[0], folder.path)
+        return merging.continued(held, description, folder.path)
     return description
 
 

@@ -1,4 +1,4 @@
-"""The leaderboard's tables. `analysis.ranking` says how runs are ranked, and when two are really apart."""
+"""The leaderboard's tables. `tables.ranking` says how runs are ranked, and when two are really apart."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

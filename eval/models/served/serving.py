@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx2
 
-from bgmbench.eval.models.served import watchdog as keeper
+from bgmbench.eval.models.served import watchdog
 from bgmbench.eval.models.weights import public_name
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.model import ModelRecipe
@@ -72,7 +72,7 @@ def serving(recipe: ModelRecipe, weights: Path, adapter: Path | None, log: Path,
     program = program_of(recipe)
     arguments = serve_command(recipe, str(weights), str(adapter) if adapter else None, port, clips)[1:]
     logger.info("Starting a server for %s. Its log is %s", recipe.name, log)
-    # Leaving the block closes the keeper's input, and waits until the server is gone.
+    # Leaving the block closes the watchdog's input, and waits until the server is gone.
     with _kept([program, *arguments], log) as process:
         try:
             _wait_until_ready(process, f"http://{HOST}:{port}/health", recipe, log)
@@ -89,7 +89,7 @@ def _kept(command: Sequence[str], log: Path) -> "subprocess.Popen[bytes]":
     environment["PATH"] = os.pathsep.join([str(Path(command[0]).resolve().parent), *os.get_exec_path()])
     with log.open("wb") as output:
         return subprocess.Popen(
-            [sys.executable, "-P", keeper.__file__, *command],
+            [sys.executable, "-P", watchdog.__file__, *command],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
