@@ -23,7 +23,7 @@ def test_the_cluster_scenarios_pass_in_a_network_of_their_own(require, tmp_path)
         "pytest",
         "-x",
         f"--basetemp={tmp_path}/inside",
-        "tests/builders/on_two_nodes.py",
+        "tests/builders/jobs/on_two_nodes.py",
     ]
     done = subprocess.run(
         [*ALONE, "sh", "-c", 'ip link set lo up && "$@"', "sh", *scenarios],
