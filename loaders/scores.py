@@ -10,7 +10,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count, islice
 from operator import getitem, itemgetter
@@ -28,7 +28,9 @@ from bgmbench.text.markup import from_spreadsheet
 
 logger = logging.getLogger(__name__)
 Codes = NDArray[np.integer]
-COLUMNS = Columns(("model", "setting", "item_id", "condition", "genre", "score"), ("cluster", "repeat", "snr_db"))
+COLUMNS = Columns(
+    ("model", "setting", "item_id", "condition", "genre", "score"), ("cluster", "repeat", "snr_db", "artist")
+)
 _CONTROLS = {"clean": CLEAN, "whitenoise": WHITE_NOISE, "placebo": PLACEBO}
 _LIKE_CONTROLS = re.compile(
     r"(?:(?:clean|placebo|repeat|control|baseline|original|silence|none|nomusic|white|wn|babble"
@@ -59,6 +61,8 @@ class ScoredSetting:
     condition_of_row: Codes
     scores: NDArray[np.float64]
     """NaN where the request failed."""
+    artists: Mapping[str, str] = field(default_factory=dict)
+    """By track. A track whose artist the table does not give is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,12 +111,12 @@ def read_scores(path: Path) -> list[ScoredSetting]:
     for column in ("model", "setting", "item_id", "condition"):
         for row in np.flatnonzero(table.where(column, lambda text: not text))[:1]:
             raise InputError(f"{table.place(row)}: `{column}` is empty; fill it in on every row")
-    genres = _genres(table)
-    for column in ("model", "setting", "condition", "genre"):
+    genres, artists = _genres(table), _artists(table)
+    for column in ("model", "setting", "condition", "genre", "artist"):
         _check_spelling(table, column)
     firsts, kinds = table.distinct("model", "setting")
     in_order = sorted(range(len(firsts)), key=firsts.__getitem__)
-    return [_setting(table.rows(kinds == kind), genres) for kind in in_order]
+    return [_setting(table.rows(kinds == kind), genres, artists) for kind in in_order]
 
 
 def _read(path: Path) -> _Table:
@@ -209,6 +213,19 @@ def _genres(table: _Table) -> dict[str, str]:
     return genres
 
 
+def _artists(table: _Table) -> dict[str, str]:
+    artists: dict[str, str] = {}
+
+    def note(condition: str, artist: str) -> None:
+        if _letters(condition) in _CONTROLS or artist.lower() in _BLANKS:
+            return
+        if (other := artists.setdefault(condition, artist)) != artist:
+            raise InputError(f"the track `{condition}` is by both `{artist}` and `{other}`; give it one `artist`")
+
+    table.read(note, "condition", "artist")
+    return artists
+
+
 def _number(text: str) -> float | None:
     """NaN for what is not a number. Three decimals after a comma may be thousands, so they are not one."""
     if text.lower() in _BLANKS:
@@ -235,7 +252,7 @@ def _condition(typed: str, snr_text: str, repeat_text: str) -> Condition:
     return Condition(name, snr_db, int(repeat))
 
 
-def _setting(table: _Table, genres: Mapping[str, str]) -> ScoredSetting:
+def _setting(table: _Table, genres: Mapping[str, str], artists: Mapping[str, str]) -> ScoredSetting:
     model, setting = table.cell("model", 0), table.cell("setting", 0)
     place = f"{table.path}, {setting} of {model}"
     typed, kinds = table.read(_condition, "condition", "snr_db", "repeat")
@@ -257,7 +274,9 @@ def _setting(table: _Table, genres: Mapping[str, str]) -> ScoredSetting:
     values, kinds = table.read(_score, "score")
     scores = np.array(values)[kinds]
     _check_once(table, item_of_row * len(conditions) + condition_of_row, scores)
-    return ScoredSetting(model, setting, clusters, tuple(conditions), genres, item_of_row, condition_of_row, scores)
+    return ScoredSetting(
+        model, setting, clusters, tuple(conditions), genres, item_of_row, condition_of_row, scores, artists
+    )
 
 
 def _clusters(table: _Table) -> tuple[dict[str, str], Codes]:

@@ -130,3 +130,30 @@ def test_gsm_symbolic_without_its_templates_gets_a_warning(read, caplog):
     rows = (f"m,gsm_symbolic_p1,{n},{way},1\n" for n in range(101) for way in ("clean,", "j1,jazz"))
     read("model,setting,item_id,condition,genre,score\n" + "".join(rows))
     assert "give each item's template as its `cluster`" in caplog.text
+
+
+WITH_ARTISTS = """\
+model,setting,item_id,condition,genre,score,artist
+m,s,1,clean,,1,nobody
+m,s,1,j1,jazz,1,Ann Lee
+m,s,1,j2,jazz,1,Ann Lee
+m,s,1,j3,jazz,1,NA
+m,s,2,j1,jazz,1,
+"""
+
+
+def test_tracks_have_the_artists_that_the_table_gives(read):
+    assert read(WITH_ARTISTS)[0].artists == {"j1": "Ann Lee", "j2": "Ann Lee"}
+    assert read(CLEAN_TABLE)[0].artists == {}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("m,s,3,j1,jazz,1,Bo", "line 7: the track `j1` is by both `Bo` and `Ann Lee`"),
+        ("m,s,3,j4,jazz,1,ann-lee", "line 7: the artist `ann-lee` is `Ann Lee` above"),
+    ],
+)
+def test_an_artist_in_doubt_is_refused(read, row, message):
+    with pytest.raises(InputError, match=message):
+        read(f"{WITH_ARTISTS}{row}\n")
