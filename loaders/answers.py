@@ -5,7 +5,7 @@ import re
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple, cast, get_args
 
-from bgmbench.loaders.tables import Row, as_text
+from bgmbench.loaders.user_tables import Row, as_text
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import AnswerType
 from bgmbench.schemas.records import suggest

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from bgmbench.hub.snapshots import Snapshot
-from bgmbench.loaders.tables import records_in
+from bgmbench.loaders.user_tables import records_in
 from bgmbench.schemas.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 from bgmbench.audio.loops import SHORTEST
 from bgmbench.audio.samples import Seconds
 from bgmbench.loaders.downloads import Download, fetch
-from bgmbench.loaders.tables import Columns, Row, read_table
+from bgmbench.loaders.user_tables import Columns, Row, read_table
 from bgmbench.schemas.dataset import RESERVED_NAMES, SHA256
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.licences import spdx

@@ -7,7 +7,7 @@ from pathlib import Path
 from bgmbench.loaders.answers import choices_of, gold_of
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.loaders.hub_tables import hub_records
-from bgmbench.loaders.tables import Columns, Row, as_text, read_table, rows_of
+from bgmbench.loaders.user_tables import Columns, Row, as_text, read_table, rows_of
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import write_file
 from bgmbench.schemas.items import MAX_QUESTION_CHARACTERS, Clip, Item, with_options

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from bgmbench.loaders.tables import Columns, Row, read_table
+from bgmbench.loaders.user_tables import Columns, Row, read_table
 from bgmbench.schemas.dataset import CLEAN, PLACEBO
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB

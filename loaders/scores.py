@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgmbench.loaders.tables import Columns, as_text, find_header, header_width
 from bgmbench.loaders.text_files import read_text
+from bgmbench.loaders.user_tables import Columns, as_text, find_header, header_width
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.text.markup import from_spreadsheet
