@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bgmbench.eval.grading.choice import read_choice
-from bgmbench.eval.grading.ifeval import follows_loosely, follows_strictly
-from bgmbench.eval.grading.number import read_last_number, read_number, spelled
 from bgmbench.eval.grading.thinking import without_thinking
-from bgmbench.eval.grading.word import read_word
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.answers import Instruction, parse_instructions, parse_letter, parse_number, parse_words, unknown_type
+from bgmbench.text.answers.choice import read_choice
+from bgmbench.text.answers.ifeval.checks import follows_loosely, follows_strictly
+from bgmbench.text.answers.number import read_last_number, read_number, spelled
+from bgmbench.text.answers.word import read_word
 
 GRADER_VERSION: int = 2  # raise it with every change that can alter a grade
 

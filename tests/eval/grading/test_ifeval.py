@@ -3,10 +3,10 @@ import json
 import pytest
 
 from bgmbench.eval.grading import Grade, grade, grade_loose
-from bgmbench.eval.grading.counts import count_capital_words, count_sentences
-from bgmbench.eval.grading.ifeval import CHECKS
-from bgmbench.eval.grading.language import language_of
 from bgmbench.text.answers import INSTRUCTION_ARGUMENTS
+from bgmbench.text.answers.ifeval.checks import CHECKS
+from bgmbench.text.answers.ifeval.counts import count_capital_words, count_sentences
+from bgmbench.text.answers.ifeval.language import language_of
 
 ENGLISH = "the rain falls on the quiet town and everyone stays at home"
 FRENCH = "la pluie tombe sur la petite ville et tout le monde reste à la maison"

@@ -7,8 +7,8 @@
 
 import re
 
-from bgmbench.eval.grading.markup import plain
-from bgmbench.eval.grading.statements import Reader, stated_answer
+from bgmbench.text.prose.markup import plain
+from bgmbench.text.prose.statements import Reader, stated_answer
 
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end|eot_id|user|assistant|EOT)\|>|</s>|<end_of_turn>")
 _NEW_QUESTION = re.compile(

@@ -9,9 +9,9 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from bgmbench.eval.grading.counts import count_capital_words, count_sentences
-from bgmbench.eval.grading.language import language_of
 from bgmbench.text.answers import Instruction
+from bgmbench.text.answers.ifeval.counts import count_capital_words, count_sentences
+from bgmbench.text.answers.ifeval.language import language_of
 
 
 def follows_strictly(text: str, instruction: Instruction) -> bool:

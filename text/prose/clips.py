@@ -3,8 +3,8 @@
 import re
 from string import ascii_uppercase
 
-from bgmbench.eval.grading.conclusions import firm_conclusion
-from bgmbench.eval.grading.mentions import Finder, Mention
+from bgmbench.text.prose.conclusions import firm_conclusion
+from bgmbench.text.prose.mentions import Finder, Mention
 
 _CARDINALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")

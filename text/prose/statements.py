@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bgmbench.eval.grading.mentions import CONCLUDING, Finder, Sentence, hedged, sentences
+from bgmbench.text.prose.mentions import CONCLUDING, Finder, Sentence, hedged, sentences
 
 _WINDOW = 600  # characters after a cue in which its answer is sought
 

@@ -5,11 +5,11 @@ from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from functools import partial
 
-from bgmbench.eval.grading.conclusions import assertions, breaks_off
-from bgmbench.eval.grading.mentions import Mention, Sentence, affirmed, hedged, in_main_clause, outside, sole_value
-from bgmbench.eval.grading.reading import read_answer
-from bgmbench.eval.grading.statements import Reader
 from bgmbench.text.numbers import MAX_DIGITS, Number, find_numbers
+from bgmbench.text.prose.conclusions import assertions, breaks_off
+from bgmbench.text.prose.mentions import Mention, Sentence, affirmed, hedged, in_main_clause, outside, sole_value
+from bgmbench.text.prose.reading import read_answer
+from bgmbench.text.prose.statements import Reader
 
 _LABEL_BEFORE = re.compile(r"(?:\b(?:step|part|case|method) |[a-z]{2}|\^)\Z", re.IGNORECASE)
 _LIST_MARK = re.compile(r"(?<=\n)\d{1,2}[.)] (?=\S)|\A1[.)] (?=(?s:.){1,500}\n2[.)] )")

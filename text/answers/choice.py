@@ -4,13 +4,13 @@ import re
 from functools import lru_cache, partial
 from string import ascii_uppercase
 
-from bgmbench.eval.grading.clips import as_labels, clip_concluded, find_clips
-from bgmbench.eval.grading.conclusions import conclusion
-from bgmbench.eval.grading.mentions import Mention, longest_first
-from bgmbench.eval.grading.phrases import Phrases
-from bgmbench.eval.grading.reading import read_answer
-from bgmbench.eval.grading.statements import Reader
 from bgmbench.schemas.items import clip_choices
+from bgmbench.text.prose.clips import as_labels, clip_concluded, find_clips
+from bgmbench.text.prose.conclusions import conclusion
+from bgmbench.text.prose.mentions import Mention, longest_first
+from bgmbench.text.prose.phrases import Phrases
+from bgmbench.text.prose.reading import read_answer
+from bgmbench.text.prose.statements import Reader
 
 _LETTER = re.compile(
     r"(?:\b(?i:option|choice|letter):? |(?<!\w))[(\[] ?(?P<bracketed>[A-Za-z]) ?[)\]]"

@@ -8,7 +8,7 @@ present decides, and gives no answer if it points two ways. Working that breaks 
 import re
 from itertools import takewhile
 
-from bgmbench.eval.grading.mentions import (
+from bgmbench.text.prose.mentions import (
     CONCLUDING,
     Finder,
     Mention,
@@ -19,7 +19,7 @@ from bgmbench.eval.grading.mentions import (
     sentences,
     sole_value,
 )
-from bgmbench.eval.grading.statements import opens_with_mention
+from bgmbench.text.prose.statements import opens_with_mention
 
 _TASK = re.compile(r"\b(?:how|what|which|where|who)\b(?!.*\b(?:you|help|else)\b)", re.IGNORECASE)
 _APOLOGY = re.compile(r"(?:\bcannot|n't|\bnot|\bunable to) (?:hear|understand|tell|answer|determine)\b", re.IGNORECASE)

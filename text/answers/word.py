@@ -7,11 +7,11 @@ phrases that stand where an answer would: alone, after "is", or after "in the".
 import re
 from functools import lru_cache, partial
 
-from bgmbench.eval.grading.conclusions import conclusion
-from bgmbench.eval.grading.mentions import Mention, longest_first
-from bgmbench.eval.grading.phrases import Phrases
-from bgmbench.eval.grading.reading import read_answer
-from bgmbench.eval.grading.statements import COMMENT, REFUSAL, Reader
+from bgmbench.text.prose.conclusions import conclusion
+from bgmbench.text.prose.mentions import Mention, longest_first
+from bgmbench.text.prose.phrases import Phrases
+from bgmbench.text.prose.reading import read_answer
+from bgmbench.text.prose.statements import COMMENT, REFUSAL, Reader
 
 _OPPOSITES = [("yes", "no"), ("true", "false"), ("valid", "invalid")]
 _NO_AS_DETERMINER = re.compile(r"no (?!(?:or|and|because|since|as|but|it|he|she|they|the|this|that|i|is)\b)\w", re.I)

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from bgmbench.eval.grading.markup import plain
-from bgmbench.eval.grading.mentions import Mention, longest_first
 from bgmbench.text.numbers import find_numbers
+from bgmbench.text.prose.markup import plain
+from bgmbench.text.prose.mentions import Mention, longest_first
 
 _GAP = re.compile(r",?\s+|(?<=[^\W\d])-(?=[^\W\d])")
 _ARTICLE = re.compile(r"(?:the|an?) (?=\w\w)(?!and |or )", re.IGNORECASE)
