@@ -6,14 +6,12 @@ from typing import Literal
 
 from bgmbench.schemas.records import Record
 
-AnswerType = Literal["number", "choice", "word", "ifeval"]
+AnswerType = Literal["ifeval", "choice", "number", "word"]
+"""The list of answer types, each a module of `bgmbench.text.answers`. A table's row that states no type gets the
+first that recognises its answer, and `word` recognises any."""
 MAX_QUESTION_CHARACTERS = 10_000  # about ten minutes of speech; the longest upstream question has half as many
-REQUESTS: dict[AnswerType, str] = {
-    "number": "Give the final answer as a number.",
-    "choice": "Give the letter of the correct option as the final answer.",
-    "word": "Reply with one word.",
-}
-"""Spoken at the end of the built-in settings' questions."""
+REQUESTS = {"choice": "Give the letter of the correct option as the final answer."}
+"""Follows the options that `with_options` lists."""
 
 
 class Clip(Record, frozen=True):

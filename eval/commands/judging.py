@@ -14,6 +14,7 @@ from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import Progress, counted, silent
 from bgmbench.schemas.records import digest
 from bgmbench.schemas.run import VERDICTS, Judgement
+from bgmbench.text.answers import answer_type_named
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ def judge(run: str | Path, model: ModelChoice, *, endpoints: Sequence[str] = (),
     It reads each different response once, and is told neither the question nor the right answer.
     """
     folder = RunFolder(Path(run))
-    options = {(i.setting, i.item_id): i.choices for i in folder.description().items if i.answer_type == "choice"}
+    items = folder.description().items
+    options = {(i.setting, i.item_id): i.choices for i in items if answer_type_named(i.answer_type).picks_option}
     if not options:
         raise InputError(f"{run}: has no multiple-choice items, and a judge reads only those")
     loaded = load_model(model, endpoints)

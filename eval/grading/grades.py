@@ -1,15 +1,14 @@
 """The public graders. A bad gold answer raises `InputError`; no text in a response raises anything."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bgmbench.eval.grading.thinking import without_thinking
 from bgmbench.schemas.errors import InputError
-from bgmbench.text.answers import Instruction, parse_instructions, parse_letter, parse_number, parse_words, unknown_type
-from bgmbench.text.answers.choice import read_choice
-from bgmbench.text.answers.ifeval.checks import follows_loosely, follows_strictly
-from bgmbench.text.answers.number import read_last_number, read_number, spelled
-from bgmbench.text.answers.word import read_word
+from bgmbench.text.answers import answer_type_named, gold_answer
+from bgmbench.text.answers.ifeval import verdicts
+from bgmbench.text.answers.ifeval.checks import follows_loosely
+from bgmbench.text.answers.number import read_last_number
 
 GRADER_VERSION: int = 2  # raise it with every change that can alter a grade
 
@@ -31,35 +30,23 @@ def grade(response: str, answer: str, answer_type: str, choices: Sequence[str] =
     >>> grade("The answer is 96 tiles for all 4 rooms.", "96", "number")
     Grade(correct=True, extracted='96')
     """
-    visible = _visible(response)
-    if answer_type == "ifeval":
-        return _grade_instructions(visible, answer, follows_strictly)
-    gold = gold_of(answer, answer_type, choices)
-    if answer_type == "word":
-        return _compared(gold, read_word(visible, parse_words(answer, choices), tuple(choices)))
-    return _compared(gold, read_number(visible) if answer_type == "number" else read_choice(visible, tuple(choices)))
+    kind, gold = answer_type_named(answer_type), gold_answer(answer, choices)
+    return _compared(kind.expected(gold), kind.extract(_visible(response), gold))
 
 
-def gold_of(answer: str, answer_type: str, choices: Sequence[str]) -> str:
+def gold_of(answer: str, answer_type: str, choices: Sequence[str] = ()) -> str:
     """What is extracted from a right response."""
-    match answer_type:
-        case "number":
-            return spelled(parse_number(answer))
-        case "choice":
-            return parse_letter(answer, choices)
-        case "word":
-            return parse_words(answer, choices)[0]
-    raise unknown_type(answer_type)
+    return answer_type_named(answer_type).expected(gold_answer(answer, choices))
 
 
 def grade_last_number(response: str, answer: str) -> Grade:
     """A diagnostic: the usual GSM8K rule, by which the last number in digits is the answer."""
-    return _compared(spelled(parse_number(answer)), read_last_number(_visible(response)))
+    return _compared(gold_of(answer, "number"), read_last_number(_visible(response)))
 
 
 def grade_loose(response: str, answer: str) -> Grade:
     """A diagnostic: IFEval's loose rule, which forgives asterisks, a first line and a last line."""
-    return _grade_instructions(_visible(response), answer, follows_loosely)
+    return _compared(gold_of(answer, "ifeval"), verdicts(_visible(response), gold_answer(answer), follows_loosely))
 
 
 def _visible(response: str) -> str:
@@ -70,11 +57,3 @@ def _visible(response: str) -> str:
 
 def _compared(gold: str, extracted: str | None) -> Grade:
     return Grade(extracted == gold, extracted)
-
-
-def _grade_instructions(visible: str, answer: str, follows: Callable[[str, Instruction], bool]) -> Grade:
-    instructions = parse_instructions(answer)
-    if not visible.strip():
-        return Grade(False, None)
-    verdicts = [follows(visible, instruction) for instruction in instructions]
-    return Grade(all(verdicts), ",".join(str(int(verdict)) for verdict in verdicts))

@@ -18,6 +18,7 @@ from bgmbench.schemas.dataset import GradedItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.records import digest
 from bgmbench.schemas.run import Key, Response, Run
+from bgmbench.text.answers import answer_type_named
 from bgmbench.text.transcripts import compare
 
 SHORT_BUDGET = 64
@@ -106,7 +107,7 @@ def _ballot(
         return ascii_uppercase[shown[letter]] if letter in shown else None
 
     cost = (response.finish_reason == "length", response.completion_tokens)
-    if item.answer_type != "choice":
+    if not answer_type_named(item.answer_type).picks_option:
         return _Ballot(response.vote, extracted, None, False, *cost)
     reply = verdicts and verdicts.get(digest(judge_prompt(text, item.choices)))
     verdict = verdict_of(reply, item.choices) if reply else None
@@ -122,14 +123,14 @@ def _vote_score(ballots: Sequence[_Ballot], clipped: bool, item: GradedItem) -> 
 def _with_picks(score: Score, ballots: Sequence[_Ballot], item: GradedItem) -> Score:
     counts = [ballot.tokens for ballot in ballots if ballot.tokens is not None]
     score = score._replace(requests=len(ballots), tokens=sum(counts) if len(counts) == len(ballots) else None)
-    if item.answer_type != "choice":
+    if not answer_type_named(item.answer_type).picks_option:
         return score
     pick, judges_pick = majority([each.pick for each in ballots]), majority([each.judges_pick for each in ballots])
     is_judged = all(ballot.is_judged for ballot in ballots)
     return score._replace(
         position=ascii_uppercase.index(pick) if pick else None,
         follows_words=pick in item.words_answer.split("|") if item.words_answer else None,
-        judged=judges_pick == gold_of(item.answer, "choice", item.choices) if is_judged else None,
+        judged=judges_pick == gold_of(item.answer, item.answer_type, item.choices) if is_judged else None,
     )
 
 
@@ -141,7 +142,7 @@ def _transcript_score(response: Response, text: str, item: GradedItem) -> Score:
 
 def _score(response: Response, text: str, result: Grade, item: GradedItem) -> Score:
     truncated, clipped = response.finish_reason == "length", response.clipped_samples > 0
-    gold = (item.answer, item.answer_type, item.choices)
+    kind, gold = answer_type_named(item.answer_type), (item.answer, item.answer_type, item.choices)
     start, tokens = response.first_64_tokens, response.completion_tokens
     within = first = None
     if start is not None:
@@ -159,7 +160,7 @@ def _score(response: Response, text: str, result: Grade, item: GradedItem) -> Sc
         fingerprint=int.from_bytes(hashlib.sha256(text.encode()).digest()[:6]),  # 48 bits are exact in a float
         within_64_tokens=within,
         first_64_tokens=first,
-        last_number=grade_last_number(text, item.answer).correct if item.answer_type == "number" else None,
+        last_number=grade_last_number(text, item.answer).correct if kind.has_last_number else None,
         word_error_rate=None if response.heard is None else _word_error_rate(item.spoken_text, response.heard),
     )
 

@@ -15,6 +15,7 @@ from bgmbench.eval.stats.intervals import SEED
 from bgmbench.loaders.scores import ScoredSetting
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, SUITE_COLUMNS, WHITE_NOISE, GradedItem
 from bgmbench.schemas.run import Key, Run
+from bgmbench.text.answers import answer_type_named
 
 _UNANSWERED = (None,) * len(Score._fields)
 
@@ -86,7 +87,9 @@ def _item(item: GradedItem) -> PanelItem:
 
 def _chance(item: GradedItem) -> float:
     """An open question cannot be guessed. IFEval's instructions can be met by accident, at a rate nobody knows."""
-    return math.nan if item.answer_type == "ifeval" else 1 / len(item.choices) if item.choices else 0.0
+    if answer_type_named(item.answer_type).grades_form:
+        return math.nan
+    return 1 / len(item.choices) if item.choices else 0.0
 
 
 def _split(whole: Panel) -> Iterator[Panel]:

@@ -7,8 +7,8 @@ from bgmbench.audio.samples import Samples
 from bgmbench.eval.models.interface import TRANSCRIBE, Prompt
 from bgmbench.eval.protocol.strategies import Strategy
 from bgmbench.schemas.dataset import SpokenItem
-from bgmbench.schemas.items import REQUESTS
 from bgmbench.schemas.run import Probe
+from bgmbench.text.answers import answer_type_named
 
 THINK = 'Think step by step. Then end with "The answer is" and your answer.'
 UNHEARD = "Answer the question."
@@ -18,17 +18,18 @@ def prompt_for(
     item: SpokenItem, clips: Sequence[Samples], probe: Probe, strategy: Strategy, order: Sequence[int] | None
 ) -> Prompt:
     """`order` gives the candidate at each position. The labels stay in theirs."""
+    request = answer_type_named(item.answer_type).request
     if probe == "transcribe":
         return [TRANSCRIBE, *clips]
     if probe == "no_audio" and not item.instruction:  # the question itself was in the audio
-        return [f"{UNHEARD} {REQUESTS.get(item.answer_type, '')}".strip()]
+        return [f"{UNHEARD} {request}".strip()]
     contents: Prompt = clips
     if probe == "text":
         contents = item.text.split("\n") if item.candidates else [item.text]
     elif probe == "no_audio":
         contents = [""] * len(clips)
     if item.candidates:
-        contents = [*_labelled(contents, item.choices, order or range(item.candidates)), REQUESTS["choice"]]
+        contents = [*_labelled(contents, item.choices, order or range(item.candidates)), request]
     return [part for part in (item.instruction, *contents, THINK if strategy.thinks else "") if len(part)]
 
 

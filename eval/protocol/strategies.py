@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bgmbench.schemas.dataset import SpokenItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.records import draw, suggest
+from bgmbench.text.answers import answer_type_named
 
 PLAIN = "plain"
 VOTES, MOST_VOTES = 10, 100
@@ -54,11 +55,12 @@ def canonical(name: str) -> str:
 
 
 def why_unfit(strategy: Strategy, item: SpokenItem) -> str | None:
+    kind = answer_type_named(item.answer_type)
     if strategy.shuffles and not item.candidates:
         return "has no clips to choose from"
-    if strategy != STRATEGIES[PLAIN] and item.answer_type == "ifeval":
+    if strategy != STRATEGIES[PLAIN] and kind.grades_form:
         return "is graded on the form of the whole response"
-    if strategy.votes > 1 and item.answer_type == "word" and not item.choices:
+    if strategy.votes > 1 and kind.votes_need_choices and not item.choices:
         return "has no `choices`, so its wrong answers cannot be counted as votes"
     return None
 

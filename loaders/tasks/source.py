@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from bgmbench.loaders.downloads import Download
-from bgmbench.schemas.items import REQUESTS, AnswerType, Clip, Item, LeftOut, with_options
+from bgmbench.schemas.items import AnswerType, Clip, Item, LeftOut, with_options
+from bgmbench.text.answers import answer_type_named
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ def question(
     **more: Any,
 ) -> Item:
     """An item whose one clip holds the whole task: the text, any lettered options, and how to answer."""
-    body = with_options(text.strip(), choices if answer_type == "choice" else ())
-    clip = Clip(f"{body}\n{REQUESTS[answer_type]}" if answer_type in REQUESTS else body)
+    kind = answer_type_named(answer_type)
+    body = with_options(text.strip(), choices if kind.picks_option else ())
+    clip = Clip(f"{body}\n{kind.request}" if kind.request else body)
     fields: dict[str, Any] = {"problem": item_id, "cluster": item_id} | more
     return Item(
         setting, item_id, clips=(clip,), answer=answer, answer_type=answer_type, choices=tuple(choices), **fields

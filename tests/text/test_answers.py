@@ -4,11 +4,32 @@ from fractions import Fraction
 import pytest
 
 from bgmbench.schemas.errors import InputError
-from bgmbench.text.answers import Instruction, check_answer, parse_instructions, parse_letter, parse_number, parse_words
+from bgmbench.text.answers import ANSWER_TYPES, check_answer
+from bgmbench.text.answers.choice import parse_letter
+from bgmbench.text.answers.ifeval.instructions import Instruction, parse_instructions
+from bgmbench.text.answers.number import parse_number
+from bgmbench.text.answers.record import Cell
+from bgmbench.text.answers.word import parse_words
 
 
 def ifeval(name, **kwargs):
     return json.dumps({"instruction_id_list": [name], "kwargs": [kwargs]})
+
+
+@pytest.mark.parametrize(("name", "kind"), ANSWER_TYPES.items(), ids=ANSWER_TYPES)
+def test_every_answer_type_keeps_the_contract(name, kind):
+    gold, right, wrong = kind.example
+    cell = Cell(gold.answer, gold.answer, gold.choices, is_ambiguous_number=False)
+    assert kind.name == name
+    assert next(each for each in ANSWER_TYPES.values() if each.recognises(cell)) is kind
+    assert kind.from_cell(cell) == gold.answer
+    assert kind.extract(right, gold) == kind.expected(gold)
+    assert kind.extract(wrong, gold) not in (kind.expected(gold), None)
+    assert kind.extract("", gold) is None
+    assert kind.extract(kind.request, gold) is None
+    assert kind.picks_option == (kind.expected(gold) in ("A", "B"))
+    with pytest.raises(InputError):
+        check_answer(" ", name, gold.choices)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +57,7 @@ def test_unused_and_null_arguments_are_ignored():
 @pytest.mark.parametrize(
     ("answer", "answer_type", "choices", "message"),
     [
-        ("7", "integer", [], "use one of number, choice"),
+        ("7", "integer", [], "use one of .*choice, number"),
         (7, "number", [], "as a string"),
         ("1,25", "number", [], "ambiguous"),
         ("0,125", "number", [], "ambiguous"),

@@ -1,10 +1,13 @@
 """Reads the letter of an option, given as a letter or as the option's text."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from string import ascii_uppercase
 
-from bgmbench.schemas.items import clip_choices
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.items import REQUESTS, clip_choices
+from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
 from bgmbench.text.prose.clips import as_labels, clip_concluded, find_clips
 from bgmbench.text.prose.conclusions import conclusion
 from bgmbench.text.prose.mentions import Mention, longest_first
@@ -12,6 +15,7 @@ from bgmbench.text.prose.phrases import Phrases
 from bgmbench.text.prose.reading import read_answer
 from bgmbench.text.prose.statements import Reader
 
+_REQUEST = REQUESTS["choice"]
 _LETTER = re.compile(
     r"(?:\b(?i:option|choice|letter):? |(?<!\w))[(\[] ?(?P<bracketed>[A-Za-z]) ?[)\]]"
     r"""|\b(?i:option|choice|letter):? ["']?(?P<named>[A-Z]|[b-z]|a(?! (?!is|or|and)\w))(?![\w-]|'\w)"""
@@ -48,7 +52,7 @@ def _reader(choices: tuple[str, ...]) -> Reader:
             return as_labels(text, longest_first(_find_letters(text, letters) + find_clips(text, len(choices))))
         return longest_first(_find_letters(text, letters) + texts.find(text))
 
-    return Reader(find, partial(clip_concluded if are_clips else conclusion, find=find))
+    return Reader(find, partial(clip_concluded if are_clips else conclusion, find=find), _REQUEST)
 
 
 def _find_letters(text: str, letters: str) -> list[Mention]:
@@ -62,3 +66,40 @@ def _find_letters(text: str, letters: str) -> list[Mention]:
         letter = (match["bracketed"] or match["named"] or match["bare"]).upper()
         found.append(Mention(letter if letter in letters else None, *match.span()))
     return found
+
+
+def parse_letter(answer: str, choices: Sequence[str] = ()) -> str:
+    """The capital letter meant by `B`, `b`, `(B)` or `B.`."""
+    if len(choices) > len(ascii_uppercase):
+        raise InputError(f"{len(choices)} choices cannot be lettered; give at most {len(ascii_uppercase)}")
+    letters = ascii_uppercase[: len(choices) or None]
+    found = re.fullmatch(r"\(?([A-Za-z])\)?\.?", answer.strip())
+    if not found or found[1].upper() not in letters:
+        raise InputError(f"the answer {shown(answer)} names no choice; give a letter from A to {letters[-1]}")
+    return found[1].upper()
+
+
+def _from_cell(cell: Cell) -> str:
+    """An answer may give the option's letter or its text, but not mean a different option by each."""
+    answer, choices = cell.text, cell.choices
+    meant = {letter for letter, text in zip(ascii_uppercase, choices, strict=False) if text.lower() == answer.lower()}
+    if (bare := answer.strip("(). ").upper()) in list(ascii_uppercase[: len(choices) or None]):
+        meant.add(bare)
+    if meant and type(cell.stored) is int and 0 <= cell.stored < len(choices):  # a program may have stored an index
+        meant.add(ascii_uppercase[cell.stored])
+    if len(meant) != 1:
+        fault = "could mean several options" if meant else "is no option's letter or text"
+        raise InputError(f"the answer `{answer}` {fault}; write its letter in brackets, such as (B)")
+    return meant.pop()
+
+
+ANSWER_TYPE = AnswerType(
+    name="choice",
+    expected=lambda gold: parse_letter(gold.answer, gold.choices),
+    extract=lambda response, gold: read_choice(response, gold.choices),
+    example=(GoldAnswer("B", ("iron", "glass")), "It is glass.", "(A)"),
+    request=_REQUEST,
+    recognises=lambda cell: bool(cell.choices),
+    from_cell=_from_cell,
+    picks_option=True,
+)

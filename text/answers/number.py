@@ -5,12 +5,17 @@ from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from functools import partial
 
+from bgmbench.schemas.errors import InputError
+from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
 from bgmbench.text.numbers import MAX_DIGITS, Number, find_numbers
 from bgmbench.text.prose.conclusions import assertions, breaks_off
 from bgmbench.text.prose.mentions import Mention, Sentence, affirmed, hedged, in_main_clause, outside, sole_value
 from bgmbench.text.prose.reading import read_answer
 from bgmbench.text.prose.statements import Reader
 
+MAX_NUMBER_LENGTH = 100
+_REQUEST = "Give the final answer as a number."
+_CELL = re.compile(r"[-+−]?[$€£]?(?!0\d)(\d[\d.,/ ]*|\.\d+)([eE][+-]\d+)?[%€]?")  # `007` is a name
 _LABEL_BEFORE = re.compile(r"(?:\b(?:step|part|case|method) |[a-z]{2}|\^)\Z", re.IGNORECASE)
 _LIST_MARK = re.compile(r"(?<=\n)\d{1,2}[.)] (?=\S)|\A1[.)] (?=(?s:.){1,500}\n2[.)] )")
 _PRONOUN_BEFORE = re.compile(r"\b(?:no|each|this|that|which|the|every|any) \Z", re.IGNORECASE)
@@ -41,7 +46,7 @@ def read_number(visible: str) -> str | None:
     """The number that a response gives as its answer, spelled by `spelled`."""
     last_line = visible.rstrip().rpartition("\n")[2]
     bold = sole_value(mention for span in _BOLD.findall(last_line)[-1:] for mention in _find(span))
-    return read_answer(visible, Reader(_find, partial(_conclude, bold=bold)))
+    return read_answer(visible, Reader(_find, partial(_conclude, bold=bold), _REQUEST))
 
 
 def read_last_number(visible: str) -> str | None:
@@ -119,3 +124,40 @@ def _outcome(sentence: Sentence, bold: str | None) -> str | None:
     mentions = [mention for mention in mentions if _before(_PREDICATE, text, mention.start)] or mentions
     mentions = [mention for mention in mentions if mention.value == bold] or mentions
     return None if hedged(sentence, mentions[0]) else sole_value(mentions)
+
+
+def parse_number(answer: str) -> Fraction:
+    """The value of `1,250`, `-3`, `32.5`, `3/4`, `007`, `$5`, `20%` or `forty-two`."""
+    text = answer.strip()
+    if len(text) > MAX_NUMBER_LENGTH:
+        raise InputError(f"the answer {shown(text)} is too long for a number; give the number alone")
+    numbers = find_numbers(text)
+    if len(numbers) == 1 and re.fullmatch(
+        r"\+?[$€£¥₹]? ?# ?[%$€£¥₹]?\.?", f"{text[: numbers[0].start]}#{text[numbers[0].end :]}"
+    ):
+        return numbers[0].value
+    if re.search(r"\d,\d", text):
+        raise InputError(f"the comma in the answer {text!r} is ambiguous; write a number like 1.25 or 1250")
+    raise InputError(f"the answer {text!r} is not a number; write it like 1250, -3.5 or 3/4, or use the type word")
+
+
+def _from_cell(cell: Cell) -> str:
+    if cell.is_ambiguous_number:
+        raise InputError(
+            f"`{cell.text}` may be thousands or a fraction; write it without separators or with 4 decimals"
+        )
+    if re.search(r"\d[eE][+-]\d", cell.text):
+        raise InputError(f"`{cell.text}` may have been rounded by a spreadsheet; write the number out in full")
+    return cell.text
+
+
+ANSWER_TYPE = AnswerType(
+    name="number",
+    expected=lambda gold: spelled(parse_number(gold.answer)),
+    extract=lambda response, gold: read_number(response),
+    example=(GoldAnswer("96"), "She needs 96 tiles for 4 rooms.", "She needs 4."),
+    request=_REQUEST,
+    recognises=lambda cell: bool(_CELL.fullmatch(cell.text)),
+    from_cell=_from_cell,
+    has_last_number=True,
+)

@@ -5,14 +5,18 @@ phrases that stand where an answer would: alone, after "is", or after "in the".
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
+from bgmbench.schemas.errors import InputError
+from bgmbench.text.answers.record import AnswerType, GoldAnswer, shown
 from bgmbench.text.prose.conclusions import conclusion
 from bgmbench.text.prose.mentions import Mention, longest_first
 from bgmbench.text.prose.phrases import Phrases
 from bgmbench.text.prose.reading import read_answer
 from bgmbench.text.prose.statements import COMMENT, REFUSAL, Reader
 
+_REQUEST = "Reply with one word."
 _OPPOSITES = [("yes", "no"), ("true", "false"), ("valid", "invalid")]
 _NO_AS_DETERMINER = re.compile(r"no (?!(?:or|and|because|since|as|but|it|he|she|they|the|this|that|i|is)\b)\w", re.I)
 
@@ -63,7 +67,7 @@ def _reader(accepted: tuple[str, ...], choices: tuple[str, ...]) -> Reader:
         ]
         return longest_first(found + (_listed_after(text, found, commas=False) if candidates else _rivals(text, found)))
 
-    return Reader(find, partial(conclusion, find=find))
+    return Reader(find, partial(conclusion, find=find), _REQUEST)
 
 
 def _rivals(text: str, gold: list[Mention]) -> list[Mention]:
@@ -101,3 +105,24 @@ def _listed_after(text: str, mentions: list[Mention], *, commas: bool) -> list[M
 
 def _mention(match: re.Match[str]) -> Mention:
     return Mention(match["phrase"], *match.span("phrase"))
+
+
+def parse_words(answer: str, choices: Sequence[str] = ()) -> tuple[str, ...]:
+    """The accepted alternatives of `sofa|couch`. Where there are choices, one of them must be accepted."""
+    words = tuple(word.strip() for word in answer.strip().split("|"))
+    if not all(any(character.isalnum() for character in word) for word in words):
+        raise InputError(f"the answer {shown(answer)} lacks a word; write it like sofa, or sofa|couch")
+    if choices and not {word.casefold() for word in words} & {choice.strip().casefold() for choice in choices}:
+        raise InputError(f"the answer {shown(answer)} is not among the choices; add it, or leave the choices out")
+    return words
+
+
+ANSWER_TYPE = AnswerType(
+    name="word",
+    expected=lambda gold: parse_words(gold.answer, gold.choices)[0],
+    extract=lambda response, gold: read_word(response, parse_words(gold.answer, gold.choices), gold.choices),
+    example=(GoldAnswer("sofa|couch"), "It is a couch.", "Table."),
+    request=_REQUEST,
+    recognises=lambda cell: True,
+    votes_need_choices=True,
+)

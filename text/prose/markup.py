@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from bgmbench.schemas.items import REQUESTS
-
 _CHARACTERS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "：": ":", "（": "(", "）": ")", "。": ". "})
 _CUE = " final answer: "
 
@@ -39,8 +37,6 @@ _REWRITES = [
         ("", r"(?<=\d)(?<!\d{4}) (?=\d{3}(?![\w-]))", ","),  # 70 000
         ("####", r"#### ?(?=[-−€£]?\d[\d,./]*+(?<!\.)(?: ?[%a-z]+)?\.? ?$|[\d,]++\. ?$|\(?[A-Z]\)? ?$)", _CUE),
         ("", r"^(?: ?(?:#{1,6}|>|•|-(?= ))){1,3} ?|^ ", ""),
-        # The spoken request, echoed, is no answer; "one word" would even read as a number.
-        ("", rf"(?i)\b(?:{'|'.join(re.escape(request.rstrip('.')) for request in REQUESTS.values())})\b[.:]?", ""),
     ]
 ]
 

@@ -35,6 +35,7 @@ _RETRACTION = re.compile(
 def read_answer(visible: str, reader: Reader) -> str | None:
     """The one answer that a response gives, or None."""
     text = plain(_END_OF_TURN.split(visible.lstrip().removeprefix("<|assistant|>"), maxsplit=1)[0])
+    text = re.sub(rf"(?i)\b{re.escape(reader.request.rstrip('.'))}\b[.:]?", "", text).strip()
     turns = _NEW_QUESTION.split(_UNLABELLED_QUESTION.sub(r"\1Question: ", text))
     for number, turn in enumerate(turns, start=1):
         standing = _RETRACTION.split(turn)[-1]

@@ -66,6 +66,8 @@ class Reader:
     find: Finder
     conclude: Callable[[str], str | None]
     """Reads the answer from prose that does not state it."""
+    request: str
+    """The spoken request. Echoed, it is no answer."""
 
 
 def stated_answer(text: str, reader: Reader) -> Pick | None:

@@ -1,10 +1,10 @@
 import pytest
 
 from bgmbench.eval.grading import Grade, grade
-from bgmbench.schemas.items import REQUESTS
+from bgmbench.text.answers import ANSWER_TYPES
 
 METALS = ["iron", "copper", "a magnet", "glass"]
-ECHO = REQUESTS["choice"]
+ECHO = ANSWER_TYPES["choice"].request
 
 GIVES_B = [
     *["B", "b", "(B)", "B.", "B)", "**B**", "[B]", "Option B", "option b.", "Copper", "B. copper", "B, copper."],

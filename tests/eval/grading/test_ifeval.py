@@ -3,9 +3,9 @@ import json
 import pytest
 
 from bgmbench.eval.grading import Grade, grade, grade_loose
-from bgmbench.text.answers import INSTRUCTION_ARGUMENTS
 from bgmbench.text.answers.ifeval.checks import CHECKS
 from bgmbench.text.answers.ifeval.counts import count_capital_words, count_sentences
+from bgmbench.text.answers.ifeval.instructions import INSTRUCTION_ARGUMENTS
 from bgmbench.text.answers.ifeval.language import language_of
 
 ENGLISH = "the rain falls on the quiet town and everyone stays at home"

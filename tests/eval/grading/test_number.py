@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from num2words import num2words
 
 from bgmbench.eval.grading import Grade, grade, grade_last_number
-from bgmbench.schemas.items import REQUESTS
+from bgmbench.text.answers import ANSWER_TYPES
 
-ECHO = REQUESTS["number"]
+ECHO = ANSWER_TYPES["number"].request
 
 GIVES_18 = {
     "bare": ["18", "18.", " $18.00\n", "Eighteen.", "18 dollars", "**18**", "18\n\nShe sells 9 eggs and keeps 7."],

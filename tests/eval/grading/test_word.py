@@ -1,10 +1,10 @@
 import pytest
 
 from bgmbench.eval.grading import Grade, grade
-from bgmbench.schemas.items import REQUESTS
+from bgmbench.text.answers import ANSWER_TYPES
 
 ROOMS = ["bathroom", "bedroom", "garden", "hallway", "kitchen", "office"]
-ECHO = REQUESTS["word"]
+ECHO = ANSWER_TYPES["word"].request
 
 GIVES_GARDEN = [
     *["garden", "Garden.", "The garden", "In the garden.", "**GARDEN**", '"garden"'],

@@ -2,15 +2,15 @@
 
 Each check keeps the official checker's reading of its instruction, quirks included, so that scores can be compared
 with published ones. The exceptions are listed in docs/grading.md. Arguments come in the order of
-`bgmbench.text.answers.INSTRUCTION_ARGUMENTS`, and are always literal text, never patterns.
+`instructions.INSTRUCTION_ARGUMENTS`, and are always literal text, never patterns.
 """
 
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from bgmbench.text.answers import Instruction
 from bgmbench.text.answers.ifeval.counts import count_capital_words, count_sentences
+from bgmbench.text.answers.ifeval.instructions import Instruction
 from bgmbench.text.answers.ifeval.language import language_of
 
 

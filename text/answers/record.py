@@ -1,0 +1,62 @@
+"""What an answer type declares. Other code asks this record, and never tests for a type's name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bgmbench.schemas import items
+
+
+class GoldAnswer(NamedTuple):
+    """An item's right answer as it is stored, with what else its grader may know."""
+
+    answer: str
+    choices: tuple[str, ...] = ()
+
+
+class Cell(NamedTuple):
+    """The `answer` cell of a row in a user's table."""
+
+    text: str
+    stored: object
+    """The value as the file has it, such as the integer 2 for the text `2`."""
+    choices: tuple[str, ...]
+    is_ambiguous_number: bool
+    """True of `1.250` in a file that may use decimal commas."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerType:
+    """A kind of answer. A response is correct when `extract` returns what `expected` does."""
+
+    name: items.AnswerType
+    """The `answer_type` that is stored."""
+    expected: Callable[[GoldAnswer], str]
+    """What is extracted from a right response. Raises `InputError` for a gold answer that cannot be graded against."""
+    extract: Callable[[str, GoldAnswer], str | None]
+    """The answer that a response gives, or None. Its thinking text has been removed."""
+    example: tuple[GoldAnswer, str, str]
+    """A gold answer, a right response and a wrong one, on which the contract test runs."""
+    request: str = ""
+    """Spoken at the end of the built-in settings' questions."""
+    recognises: Callable[[Cell], bool] = lambda cell: False
+    """Whether a row that states no `answer_type` has this one."""
+    from_cell: Callable[[Cell], str] = lambda cell: cell.text
+    """The gold answer that a cell means. Raises `InputError` where it could mean two things."""
+    picks_option: bool = False
+    """The answer is the letter of an option: options are spoken, positions are counted, and a judge can read it."""
+    votes_need_choices: bool = False
+    """Without `choices`, one wrong answer has many spellings, so votes cannot be counted."""
+    grades_form: bool = False
+    """The whole response is graded, against a structured gold answer. Working or a vote would change the grade,
+    and the chance of a right guess is unknown."""
+    has_last_number: bool = False
+    """Reports also give the accuracy when the last number is taken for the answer."""
+    gold_label: str = "Right answer"
+    """Stands before the gold answer on the report's page."""
+
+
+def shown(value: object) -> str:
+    """`repr(value)`, cut to 50 characters for an error message."""
+    text = repr(value)
+    return text if len(text) <= 50 else f"{text[:47]}..."
