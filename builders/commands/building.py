@@ -13,8 +13,8 @@ from bgmbench.builders.dataset import provenance
 from bgmbench.builders.dataset.folder import dataset_in, writing
 from bgmbench.builders.dataset.shards import clean_jobs, mix_jobs, track_jobs
 from bgmbench.builders.jobs.workers import Workers
-from bgmbench.builders.settings.casting import Cast, summary
-from bgmbench.builders.settings.production import Production
+from bgmbench.builders.settings.generating import Production
+from bgmbench.builders.settings.speaking import Cast, summary
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.loaders.downloads import sources_folder
 from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest

@@ -7,8 +7,8 @@ from itertools import compress
 from pathlib import Path
 
 from bgmbench.audio.samples import SAMPLE_RATE, Seconds
-from bgmbench.builders.settings.casting import Cast
-from bgmbench.builders.settings.production import Production
+from bgmbench.builders.settings.generating import Production
+from bgmbench.builders.settings.speaking import Cast
 from bgmbench.builders.speech.spoken import sentences, spoken_form
 from bgmbench.builders.speech.takes import Script, Studio
 from bgmbench.schemas.errors import InputError

@@ -14,7 +14,7 @@ from bgmbench.builders.backgrounds.tracks import recordings_of
 from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices
 from bgmbench.builders.dataset.provenance import software
 from bgmbench.builders.jobs.cache import Cache
-from bgmbench.builders.jobs.source_code import source_digest
+from bgmbench.builders.jobs.software import source_digest
 from bgmbench.builders.recipes.reading import BUILT_IN, RecipeFile, read_recipe
 from bgmbench.builders.suites import task_for
 from bgmbench.loaders.dataset import chosen_settings

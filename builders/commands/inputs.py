@@ -11,8 +11,8 @@ from bgmbench.builders.backgrounds.tracks import Background
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
-from bgmbench.builders.settings.casting import needs_voice
 from bgmbench.builders.settings.questions import Questions, select
+from bgmbench.builders.settings.speaking import needs_voice
 from bgmbench.builders.speech.takes import Studio
 from bgmbench.builders.speech.voices import fetch_voice, on_best_device
 from bgmbench.builders.speech.voices.files import VoiceFiles

@@ -15,7 +15,7 @@ from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices, on_b
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
-from bgmbench.builders.settings.production import Production
+from bgmbench.builders.settings.generating import Production
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.builders.speech.takes import Studio, Take
 from bgmbench.builders.suites.paradox import TASKS, TRAINING_TASKS

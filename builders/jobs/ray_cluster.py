@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bgmbench.builders.jobs.sharing import needs_of_build
+from bgmbench.builders.jobs.node_checks import needs_of_build
 from bgmbench.hub.checkpoints import require_extra
 from bgmbench.schemas.errors import InputError, Problems
 

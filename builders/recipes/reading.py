@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from bgmbench.builders.settings.demo_questions import GENERATED
 from bgmbench.builders.suites import why_no_task
 from bgmbench.loaders.tasks import UPSTREAM
+from bgmbench.loaders.tasks.demo import GENERATED
 from bgmbench.loaders.text_files import read_toml
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.recipe import Recipe, SettingRecipe, Suite, VoiceRecipe

@@ -11,8 +11,8 @@ from bgmbench.audio.decoding import decode
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, Seconds, at_peak, count, level, level_dbfs, sha256
 from bgmbench.audio.truncation import is_cut_short
 from bgmbench.builders.jobs.cache import Cache
-from bgmbench.builders.speech.listening import Listener
 from bgmbench.builders.speech.spoken import sentences, spoken_form
+from bgmbench.builders.speech.transcribing import Listener
 from bgmbench.builders.speech.voices import ENGINES, speaker_of
 from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.hub.checkpoints import Checkpoint

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bgmbench.builders.suites.listen.kinds import Kind
 from bgmbench.builders.suites.listen.perception import CONTOUR, LONGEST_NOTE, NOTE_COUNT
+from bgmbench.builders.suites.listen.question_types import Kind
 from bgmbench.builders.suites.listen.reasoning import KEY_CHANGE, LAST_DEGREE, VARIATION
 from bgmbench.builders.suites.listen.understanding import CADENCE, METRE, MODE
 

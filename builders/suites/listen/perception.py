@@ -4,7 +4,7 @@ from itertools import accumulate
 from random import Random
 
 from bgmbench.builders.suites.listen.composing import TONIC, Key, rhythm_of, tune_to
-from bgmbench.builders.suites.listen.kinds import Kind
+from bgmbench.builders.suites.listen.question_types import Kind
 from bgmbench.builders.suites.listen.score import Voices
 
 UP, DOWN = 1, -1

@@ -17,7 +17,7 @@ from bgmbench.builders.suites.listen.composing import (
     rhythm_of,
     tune_to,
 )
-from bgmbench.builders.suites.listen.kinds import Kind
+from bgmbench.builders.suites.listen.question_types import Kind
 from bgmbench.builders.suites.listen.score import Event, Pitch, Voices, in_turn
 
 Phrase = Sequence[Pitch]

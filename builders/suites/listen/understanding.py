@@ -14,7 +14,7 @@ from bgmbench.builders.suites.listen.composing import (
     Key,
     harmonised,
 )
-from bgmbench.builders.suites.listen.kinds import Kind
+from bgmbench.builders.suites.listen.question_types import Kind
 from bgmbench.builders.suites.listen.score import Event, Voices, rest
 
 FOUR_BARS = (2, 2, 2, 2, 2, 2, 4)

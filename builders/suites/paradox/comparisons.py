@@ -14,8 +14,8 @@ from bgmbench.audio.pitch import Semitones, median_pitch, pitch_contour, pitch_r
 from bgmbench.audio.prosody import reshaped, spread_over
 from bgmbench.audio.samples import Decibels, Samples, Seconds, count, level_dbfs
 from bgmbench.audio.silences import trimmed
+from bgmbench.builders.suites.paradox.attributes import PLACES, THREE_SENTENCES, Attribute, Brief, Scene
 from bgmbench.builders.suites.paradox.melodies import centred, comfortable_pitch
-from bgmbench.builders.suites.paradox.scenes import PLACES, THREE_SENTENCES, Attribute, Brief, Scene
 
 LOUDEST_DBFS = -28  # leaves room for any peak; the whole clip is levelled afterwards
 PLAIN_REMARKS = (

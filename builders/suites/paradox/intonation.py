@@ -7,8 +7,8 @@ import numpy as np
 from bgmbench.audio.pitch import Semitones, median_pitch, pitch_contour, semitones
 from bgmbench.audio.prosody import gliding, reshaped
 from bgmbench.audio.samples import Samples
+from bgmbench.builders.suites.paradox.attributes import Attribute, Brief, Scene
 from bgmbench.builders.suites.paradox.melodies import centred, comfortable_pitch
-from bgmbench.builders.suites.paradox.scenes import Attribute, Brief, Scene
 
 QUESTION = (
     "The recording has an opening remark, and then a sentence. "

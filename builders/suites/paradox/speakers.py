@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bgmbench.audio.pitch import HOP
 from bgmbench.audio.samples import Decibels, Samples
-from bgmbench.builders.suites.paradox.scenes import PLACES, THREE_SENTENCES, Attribute, Brief, Scene
+from bgmbench.builders.suites.paradox.attributes import PLACES, THREE_SENTENCES, Attribute, Brief, Scene
 from bgmbench.builders.suites.sexes import SEXES, is_pitched_like
 from bgmbench.schemas.errors import InputError
 

@@ -9,8 +9,8 @@ from statistics import fmean
 from bgmbench.builders.speech.spoken import spoken_form
 from bgmbench.builders.suites.options import Options, deal
 from bgmbench.builders.suites.paradox import sentences
+from bgmbench.builders.suites.paradox.attributes import Attribute, Brief
 from bgmbench.builders.suites.paradox.clips import LaidOut, laid_out, seconds_with
-from bgmbench.builders.suites.paradox.scenes import Attribute, Brief
 from bgmbench.builders.suites.tasks import Booth, Performance, Task, UnfairError
 from bgmbench.schemas.items import Clip, Item
 from bgmbench.text.transcripts import compare

@@ -6,7 +6,7 @@ import soundfile
 
 from bgmbench.builders import build
 from bgmbench.builders.commands import building, finished
-from bgmbench.builders.jobs import source_code
+from bgmbench.builders.jobs import software as source_code
 from tests.support import RATE, babble, edit, files_of, tune, write_recipe
 
 

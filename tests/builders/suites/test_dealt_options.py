@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from bgmbench.builders.suites.options import deal
-from tests.builders.suites.booths import booths
+from tests.builders.suites.contexts import booths
 
 LABELS = ("red", "green", "blue", "white", "black")
 

@@ -211,7 +211,7 @@ def test_it_verifies_and_loads(mixed):
 
 def test_fewer_items_are_the_first_of_more(built, rows, monkeypatch):
     monkeypatch.setattr(
-        "bgmbench.builders.settings.production.Production._key", lambda self, _, n: ("anew", self.task.name, n)
+        "bgmbench.builders.settings.generating.Production._key", lambda self, _, n: ("anew", self.task.name, n)
     )
     fewer = built("fewer", items=3, stems_only=True)
     for task, own in rows.items():

@@ -11,7 +11,7 @@ from scipy.stats import binom
 from bgmbench.builders import build, verify
 from bgmbench.builders.suites.listen import KINDS
 from bgmbench.eval import grade
-from tests.builders.suites.booths import booths
+from tests.builders.suites.contexts import booths
 from tests.builders.suites.listen.solvers import SOLVERS, letter
 from tests.builders.suites.listen.transcribers import heard, notes_in, read
 from tests.support import manifest_of, rows_of

@@ -19,7 +19,7 @@ from bgmbench.builders.speech.spoken import sentences as split_into_sentences
 from bgmbench.builders.speech.takes import Studio
 from bgmbench.builders.speech.voices import fetch_voice
 from bgmbench.builders.suites.paradox import ATTRIBUTES, TASKS, comparisons, intonation, sentences
-from bgmbench.builders.suites.paradox.scenes import Brief
+from bgmbench.builders.suites.paradox.attributes import Brief
 from bgmbench.builders.suites.paradox.sentences import FOR_TESTING, FOR_TRAINING
 from bgmbench.builders.suites.paradox.speakers import SPEAKER_IDENTITY
 from bgmbench.builders.suites.paradox.twins import dealt
@@ -28,7 +28,7 @@ from bgmbench.eval import grade
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.errors import Problems
 from bgmbench.schemas.recipe import CheckRecipe
-from tests.builders.suites.booths import booths
+from tests.builders.suites.contexts import booths
 from tests.builders.suites.paradox.solvers import PLACES, parts_of, solve
 from tests.support import command, rows_of
 

@@ -9,7 +9,7 @@ from tempfile import NamedTemporaryFile
 
 from huggingface_hub import constants
 
-from bgmbench.builders.jobs.source_code import source_digest
+from bgmbench.builders.jobs.software import source_digest
 from bgmbench.loaders.downloads import cache_folder
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from bgmbench.audio.samples import Seconds
-from bgmbench.builders.jobs.source_code import source_digest
+from bgmbench.builders.jobs.software import source_digest
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.builders.speech.takes import Hearing, Studio, Take, described
