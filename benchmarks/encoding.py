@@ -24,7 +24,7 @@ from stems import CLIP_S, SNR_DB, TRACK_S, TRACKS_PER_GENRE
 
 from bgmbench.audio.samples import SAMPLE_RATE, Samples
 from bgmbench.builders import build
-from bgmbench.builders.dataset.folder import Output
+from bgmbench.builders.dataset.folder import DatasetWriter
 from bgmbench.builders.dataset.shards import mix_jobs
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.loaders.dataset import Dataset, open_dataset
@@ -42,7 +42,7 @@ def bgmbench(dataset: Dataset, workers: int, out: Path) -> None:
     # Copies, so that no worker still holds the speech from the round before.
     files = {s.path: Path(shutil.copy(dataset.file(s.path), out / f"{time.time_ns()}.stem")) for s in shards}
     jobs = mix_jobs(manifest.recipe, shards, files.__getitem__, manifest.tracks, stems_only=False)
-    Output(out, {}, Workers(workers, silent)).write("Mixing", jobs)
+    DatasetWriter(out, {}, Workers(workers, silent)).write("Mixing", jobs)
 
 
 def script(folder: Path, out: Path) -> None:

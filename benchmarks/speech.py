@@ -21,12 +21,12 @@ from piper import PiperConfig, PiperVoice
 
 from bgmbench.audio.decoding import resample
 from bgmbench.audio.samples import SAMPLE_RATE
-from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices
+from bgmbench.builders.commands.inputs import fetch_voices, fetch_whisper
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.recipes.reading import read_recipe
 from bgmbench.builders.settings.questions import select
 from bgmbench.builders.speech.spoken import piper_input, sentences, spoken_form
-from bgmbench.builders.speech.takes import Script, Studio
+from bgmbench.builders.speech.takes import SpeechMaker, VoicedItem
 from bgmbench.schemas.errors import Problems
 
 SAMPLES = {"gsm8k": (["gsm8k"], 8), "bAbI": (["babi_short", "babi_near", "babi_far"], 3)}
@@ -51,19 +51,19 @@ def timed(work, *arguments):
     return time.process_time() - start
 
 
-def measure(name, problems, plain, studio):
-    unchecked, cost, met = replace(studio, whisper=None), Counter(), set()
-    for scripts in problems:
-        voice = scripts[0].voice
-        for sentence in (each for script in scripts for each in sentences(spoken_form(script.item.clips[0].text))):
-            theirs, ours = timed(plain, sentence), timed(studio.sentence, sentence, voice, 0)
+def measure(name, problems, plain, maker):
+    unchecked, cost, met = replace(maker, whisper=None), Counter(), set()
+    for voiced_items in problems:
+        voice = voiced_items[0].voice
+        for sentence in (each for voiced in voiced_items for each in sentences(spoken_form(voiced.item.clips[0].text))):
+            theirs, ours = timed(plain, sentence), timed(maker.sentence, sentence, voice, 0)
             cost.update(plain=theirs, ours=ours)
             if sentence not in met:
                 met.add(sentence)
-                cost.update(plain_new=theirs, ours_new=ours, samples=len(studio.sentence(sentence, voice, 0)))
-        for script in scripts:
-            cost.update(ours=timed(unchecked.record, script))
-            cost.update(check=timed(studio.record, script))  # with the speech of any second attempt
+                cost.update(plain_new=theirs, ours_new=ours, samples=len(maker.sentence(sentence, voice, 0)))
+        for voiced in voiced_items:
+            cost.update(ours=timed(unchecked.speak, voiced))
+            cost.update(check=timed(maker.speak, voiced))  # with the speech of any second attempt
     show(
         Figure(f"Speech of {name}, new sentences", cost["samples"] / SAMPLE_RATE / cost["ours_new"], "s a CPU second"),
         Figure("  beside a plain Piper loop", cost["plain_new"] / cost["ours_new"], "times", at_least=1.3),
@@ -76,13 +76,13 @@ def measure(name, problems, plain, studio):
 def main(sources, cache):
     file = read_recipe("official", Problems())
     [voice], recipe = fetch_voices(file), file.recipe
-    studio, plain = Studio(Cache(cache), recipe.seed, recipe.check, fetch_listener(file)), plain_loop(voice)
+    maker, plain = SpeechMaker(Cache(cache), recipe.seed, recipe.check, fetch_whisper(file)), plain_loop(voice)
     plain("Good morning.")
-    studio.transcripts([studio.sentence("Good morning.", voice, 0)])
+    maker.transcripts([maker.sentence("Good morning.", voice, 0)])
     for name, (settings, count) in SAMPLES.items():
         items = [item for setting in settings for item in select(file, setting, count, sources, Problems()).chosen]
         # Problem by problem, so that no variant is spoken before its turn.
-        measure(name, [[Script(item, voice, "") for item in items[n::count]] for n in range(count)], plain, studio)
+        measure(name, [[VoicedItem(item, voice, "") for item in items[n::count]] for n in range(count)], plain, maker)
 
 
 if __name__ == "__main__":

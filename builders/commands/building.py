@@ -12,9 +12,10 @@ from bgmbench.builders.commands.inputs import Inputs, gather
 from bgmbench.builders.dataset import provenance
 from bgmbench.builders.dataset.folder import dataset_in, writing
 from bgmbench.builders.dataset.shards import clean_jobs, mix_jobs, track_jobs
+from bgmbench.builders.jobs.software import versions
 from bgmbench.builders.jobs.workers import Workers
-from bgmbench.builders.settings.generating import Production
-from bgmbench.builders.settings.speaking import Cast, summary
+from bgmbench.builders.settings.generating import SuiteSetting
+from bgmbench.builders.settings.speaking import SpokenSetting, summary
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.loaders.downloads import sources_folder
 from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest
@@ -51,32 +52,35 @@ def build(
     previous = dataset_in(folder)
     pool.require_shared(folder, sources)
     inputs = gather(recipe, settings, items, sources, pool)
-    plan, studio = inputs.file.recipe, inputs.studio
+    plan, maker = inputs.file.recipe, inputs.maker
     if previous:
         _refuse_loss(previous.manifest, inputs, bool(settings or items), stems_only, folder)
     added = _added_earlier(previous, inputs.backgrounds) if previous else []
     backgrounds = inputs.backgrounds + added
     tracks = tuple(background.track for background in backgrounds)
-    casts = [
-        Production(each, each.task, inputs.voices, plan.suite) if each.task else Cast(each, inputs.voices, plan.seed)
+    planned = [
+        SuiteSetting(each, each.task, inputs.voices, plan.suite)
+        if each.task
+        else SpokenSetting(each, inputs.voices, plan.seed)
         for each in inputs.questions
     ]
-    announce(casts, studio, [len(each.loop) for each in backgrounds], stems_only, folder, pool.count)
+    announce(planned, maker, [len(each.loop) for each in backgrounds], stems_only, folder, pool.count)
 
     with writing(folder, pool) as output:
-        takes = {cast.questions.setting: cast.speak(studio, pool) for cast in casts}
+        takes = {each.questions.setting: each.speak(maker, pool) for each in planned}
         speech_jobs = (job for setting, own in takes.items() for job in clean_jobs(setting, own))
         stems = output.write("Writing stems", [*speech_jobs, *track_jobs(backgrounds)])
         built = {each.setting: summary(each, takes[each.setting]) for each in inputs.questions}
         to_mix = [shard for shard in stems if not shard.setting or built[shard.setting].mixed]
         mixes = output.write("Mixing", mix_jobs(plan, to_mix, folder.joinpath, tracks, stems_only))
-        texts = provenance.licence_texts(inputs)
+        texts = provenance.licence_texts(inputs.questions)
+        voices = tuple(files.voice for files in inputs.voices)
         manifest = Manifest(
             format_version=DATASET_FORMAT,
             name=plan.name,
             version=None,
             repo=None,
-            recipe=provenance.resolved(inputs, built),
+            recipe=provenance.recipe_as_built(inputs.file, built, voices, maker.whisper),
             stems_only=stems_only,
             settings=built,
             withheld={},
@@ -84,8 +88,8 @@ def build(
             added_genres=tuple(dict.fromkeys(background.track.genre for background in added)),
             clipped_mixes=output.clipped(mixes),
             sources={path: checksum for each in inputs.questions for path, checksum in each.checksums.items()},
-            voices=tuple(files.voice for files in inputs.voices),
-            software=provenance.software(),
+            voices=voices,
+            software=versions(),
             left_out=tuple(row for each in inputs.questions for row in each.left_out),
             shards=(*stems, *mixes),
             documents={path: hashlib.sha256(text).hexdigest() for path, text in texts.items()},

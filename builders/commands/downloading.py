@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bgmbench.builders.backgrounds.tracks import recordings_of
-from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices
+from bgmbench.builders.commands.inputs import fetch_voices, fetch_whisper
 from bgmbench.builders.recipes.reading import PACKAGED, read_recipe
 from bgmbench.builders.settings.questions import select
 from bgmbench.loaders.dataset import chosen_settings, open_dataset
@@ -43,7 +43,7 @@ def _download_recipe(recipe: str | Path, sources: Path, settings: Sequence[str] 
         *(partial(select, file, setting, 1, sources, problems) for setting in chosen),
         *(partial(recording.fetch, sources) for recording in recordings_of(file, problems)),
         partial(fetch_voices, file),
-        partial(fetch_listener, file),
+        partial(fetch_whisper, file),
     ]
     for step in counted(steps, len(steps), "Downloading", progress):
         with problems.collecting():

@@ -11,10 +11,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from bgmbench.builders.backgrounds.tracks import recordings_of
-from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices
-from bgmbench.builders.dataset.provenance import software
+from bgmbench.builders.commands.inputs import fetch_voices, fetch_whisper
 from bgmbench.builders.jobs.cache import Cache
-from bgmbench.builders.jobs.software import source_digest
+from bgmbench.builders.jobs.software import source_digest, versions
 from bgmbench.builders.recipes.reading import BUILT_IN, RecipeFile, read_recipe
 from bgmbench.builders.suites import task_for
 from bgmbench.loaders.dataset import chosen_settings
@@ -37,9 +36,9 @@ def fingerprint(
         chosen = chosen_settings(list(file.recipe.settings), settings, recipe)
         questions = [(setting, _questions(file, setting)) for setting in chosen]
         tracks = [_track(recording, sources) for recording in recordings_of(file, problems)]
-        voices, whisper = [files.voice for files in fetch_voices(file)], fetch_listener(file)
+        voices, whisper = [files.voice for files in fetch_voices(file)], fetch_whisper(file)
         tables = _stamp(file.path), _stamp(file.folder / file.recipe.music)
-        program = software(), source_digest()
+        program = versions(), source_digest()
         if not problems:
             return digest(items, stems_only, tables, questions, tracks, voices, whisper and whisper.identity, program)
     return None
@@ -56,7 +55,7 @@ def note_finished(folder: Path, inputs: str | None) -> None:
 def _questions(file: RecipeFile, setting: str) -> object:
     options = file.recipe.settings[setting]
     if suite := file.recipe.suite:
-        return dict(task_for(suite, setting, options).sources)
+        return dict(task_for(suite, setting, file).sources)
     if setting in BUILT_IN:
         return None  # the code pins its files by checksum
     if options.dataset:

@@ -7,9 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from bgmbench.builders.backgrounds import track_drafts
-from bgmbench.builders.backgrounds import tracks as backgrounds
-from bgmbench.builders.backgrounds.tracks import Background
-from bgmbench.builders.commands.estimates import require_space
+from bgmbench.builders.backgrounds.tracks import Background, clashes, recorded
+from bgmbench.builders.dataset.disk_space import require_space
 from bgmbench.builders.dataset.folder import dataset_in, writing
 from bgmbench.builders.dataset.shards import mix_jobs, track_jobs
 from bgmbench.builders.jobs.cache import Cache
@@ -52,7 +51,7 @@ def add_genre(
         manifest = _without(manifest, genre)  # the same command again, which restores any file that is missing
     if genre in manifest.genres:
         raise InputError(f"{dataset}: has a config `{genre}` already; choose another name")
-    Problems(backgrounds.clashes([*manifest.tracks, *tracks])).raise_any()
+    Problems(clashes([*manifest.tracks, *tracks])).raise_any()
     with writing(folder, pool) as output:
         if isinstance(source.home, Path) and open_dataset(source.home).manifest != source.manifest:
             raise InputError(f"{dataset}: changed while the tracks were prepared; run the command again")
@@ -100,7 +99,7 @@ def _is_earlier_result(held: Manifest, source: Dataset, genre: str) -> bool:
 def _prepared(music: Path, genre: str, sources: Path, pool: Workers) -> list[Background]:
     problems = Problems()
     recordings = list(read_recordings(track_drafts.table_in(music) if music.is_dir() else music, problems, genre))
-    added = backgrounds.recorded(recordings, sources, Cache(cache_folder()), pool, problems)
+    added = recorded(recordings, sources, Cache(cache_folder()), pool, problems)
     problems.raise_any()
     for file in track_drafts.unlisted(music, recordings) if music.is_dir() else ():
         logger.warning("%s is not in %s, so it is not used.", file, track_drafts.TABLE)

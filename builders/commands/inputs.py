@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from bgmbench.audio.inference import best_device
-from bgmbench.builders.backgrounds import tracks as backgrounds
-from bgmbench.builders.backgrounds.tracks import Background
+from bgmbench.builders.backgrounds.tracks import Background, clashes, generated, recorded, recordings_of
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
 from bgmbench.builders.settings.questions import Questions, select
 from bgmbench.builders.settings.speaking import needs_voice
-from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices import fetch_voice, on_best_device
 from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, require_extra
@@ -28,7 +27,7 @@ class Inputs:
     questions: list[Questions]
     backgrounds: list[Background]
     voices: list[VoiceFiles]
-    studio: Studio
+    maker: SpeechMaker
 
 
 def gather(
@@ -45,10 +44,10 @@ def gather(
         for setting in chosen_settings(list(file.recipe.settings), settings, recipe):
             with problems.collecting():
                 questions.append(select(file, setting, items, sources, problems))
-    music = backgrounds.generated(file.recipe.music, file.recipe.seed)
-    music += backgrounds.recorded(backgrounds.recordings_of(file, problems), sources, cache, workers, problems)
-    problems += backgrounds.clashes([background.track for background in music])
-    _check_recordings(questions, Studio(cache, file.recipe.seed, file.recipe.check, None), workers, problems)
+    music = generated(file.recipe.music, file.recipe.seed)
+    music += recorded(recordings_of(file, problems), sources, cache, workers, problems)
+    problems += clashes([background.track for background in music])
+    _check_recordings(questions, SpeechMaker(cache, file.recipe.seed, file.recipe.check, None), workers, problems)
     unvoiced = [each.setting for each in questions if any(map(needs_voice, each.chosen))]
     if unvoiced and not file.recipe.voice:
         problems.append(f"{file.path}: `{unvoiced[0]}` has questions without `audio`; add a [voice] table")
@@ -56,16 +55,16 @@ def gather(
     with problems.collecting():
         voices = fetch_voices(file)
     with problems.collecting():
-        whisper = fetch_listener(file)
+        whisper = fetch_whisper(file)
     problems.raise_any()
-    studio = Studio(cache, file.recipe.seed, file.recipe.check, whisper)
-    if not workers.cluster:  # whose machines need not have what this one has
-        voices, studio = on_best_devices(voices, studio)
-    return Inputs(file, questions, music, voices, studio)
+    maker = SpeechMaker(cache, file.recipe.seed, file.recipe.check, whisper)
+    if not workers.ray:  # whose machines need not have what this one has
+        voices, maker = on_best_devices(voices, maker)
+    return Inputs(file, questions, music, voices, maker)
 
 
-def on_best_devices(voices: Sequence[VoiceFiles], studio: Studio) -> tuple[list[VoiceFiles], Studio]:
-    return list(map(on_best_device, voices)), replace(studio, device=best_device()) if studio.whisper else studio
+def on_best_devices(voices: Sequence[VoiceFiles], maker: SpeechMaker) -> tuple[list[VoiceFiles], SpeechMaker]:
+    return list(map(on_best_device, voices)), replace(maker, device=best_device()) if maker.whisper else maker
 
 
 def fetch_voices(file: RecipeFile) -> list[VoiceFiles]:
@@ -73,16 +72,16 @@ def fetch_voices(file: RecipeFile) -> list[VoiceFiles]:
     return [fetch_voice(voice.engine, model, file.folder) for model in voice.models] if voice else []
 
 
-def fetch_listener(file: RecipeFile) -> Checkpoint | None:
+def fetch_whisper(file: RecipeFile) -> Checkpoint | None:
     if not file.recipe.check.enabled:
         return None
     require_extra("local", "torch", "transformers")
     return fetch_checkpoint(file.recipe.check.model, file.folder, "whisper")
 
 
-def _check_recordings(questions: Sequence[Questions], studio: Studio, workers: Workers, problems: Problems) -> None:
+def _check_recordings(questions: Sequence[Questions], maker: SpeechMaker, workers: Workers, problems: Problems) -> None:
     jobs = [
-        (each.places[item.item_id], partial(_length, studio, clip.recording))
+        (each.places[item.item_id], partial(_length, maker, clip.recording))
         for each in questions
         for item in each.chosen
         for clip in item.clips
@@ -91,5 +90,5 @@ def _check_recordings(questions: Sequence[Questions], studio: Studio, workers: W
     workers.run_collecting("Reading recordings", jobs, problems)
 
 
-def _length(studio: Studio, recording: str) -> int:
-    return len(studio.recording(recording))
+def _length(maker: SpeechMaker, recording: str) -> int:
+    return len(maker.recording(recording))

@@ -11,14 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bgmbench.audio.samples import to_flac
-from bgmbench.builders.commands.inputs import fetch_listener, fetch_voices, on_best_devices
+from bgmbench.builders.commands.inputs import fetch_voices, fetch_whisper, on_best_devices
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
-from bgmbench.builders.settings.generating import Production
+from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.questions import Questions
-from bgmbench.builders.speech.takes import Studio, Take
-from bgmbench.builders.suites.paradox import TASKS, TRAINING_TASKS
+from bgmbench.builders.speech.takes import SpeechMaker, Take
+from bgmbench.builders.suites import task_for
+from bgmbench.builders.suites.paradox import TRAINING_TASKS
 from bgmbench.loaders.dataset import chosen_settings
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.columns import AUDIO, AUDIO_ROWS_PER_GROUP
@@ -59,14 +60,14 @@ def preferences(
     file = read_recipe(recipe, problems)
     problems.raise_any()
     counts = _counts(file, chosen_settings(list(file.recipe.settings), settings, recipe), items)
-    studio = Studio(Cache(cache_folder()), file.recipe.seed, file.recipe.check, fetch_listener(file))
-    voices, studio = on_best_devices(fetch_voices(file), studio)
+    maker = SpeechMaker(Cache(cache_folder()), file.recipe.seed, file.recipe.check, fetch_whisper(file))
+    voices, maker = on_best_devices(fetch_voices(file), maker)
     with owning(folder):
         takes: list[Take] = []
         for name, count in counts.items():
             task = TRAINING_TASKS[name]
             questions = Questions(name, task.licence, task.credit, task=task, count=count)
-            takes += Production(questions, task, voices, file.recipe.suite).speak(studio, pool)
+            takes += SuiteSetting(questions, task, voices, file.recipe.suite).speak(maker, pool)
         rows = map(_pair, takes)
         with replacing(folder / FILE) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
             while batch := list(islice(rows, AUDIO_ROWS_PER_GROUP)):
@@ -81,7 +82,8 @@ def _counts(file: RecipeFile, settings: Sequence[str], items: int | None) -> dic
         raise InputError(f'{file.path}: pairs need a recipe with `suite = "paradox"`; give one, such as `paradox`')
     if imported := [setting for setting in settings if options[setting].dataset]:
         raise InputError(f"{file.path}: `{imported[0]}` is imported, and is only for testing; use the recipe `paradox`")
-    return {TASKS[name].name: items or each.items or TASKS[name].items for name, each in options.items()}
+    tasks = {name: task_for(file.recipe.suite, name, file) for name in settings}
+    return {task.name: items or options[name].items or task.items for name, task in tasks.items()}
 
 
 def _pair(take: Take) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from bgmbench.builders.commands.estimates import audio_bytes, require_space
 from bgmbench.builders.dataset.card import with_card
+from bgmbench.builders.dataset.disk_space import audio_bytes, require_space
 from bgmbench.builders.dataset.shards import ShardJob
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.loaders.dataset import Dataset, open_dataset, read_rows
@@ -48,7 +48,7 @@ def dataset_in(folder: Path) -> Dataset | None:
 
 
 @dataclass(frozen=True)
-class Output:
+class DatasetWriter:
     folder: Path
     known: Mapping[str, Shard]
     """The shards of the dataset that was there, whose checksums need no second reading."""
@@ -57,10 +57,10 @@ class Output:
     def write(self, stage: str, jobs: Iterable[ShardJob]) -> list[Shard]:
         jobs = list(jobs)
         require_space(self.folder, sum(audio_bytes(job.samples) for job in jobs if not job.is_done(self.folder)))
-        due = [job for job in jobs if not (job.is_done(self.folder) and all(s.path in self.known for s in job.slots))]
+        due = [job for job in jobs if not (job.is_done(self.folder) and all(s.path in self.known for s in job.planned))]
         written = self.workers.run(stage, [partial(job.run, self.folder) for job in due])
         shards = {**self.known, **{shard.path: shard for made in written for shard in made}}
-        return [shards[slot.path] for job in jobs for slot in job.slots]
+        return [shards[each.path] for job in jobs for each in job.planned]
 
     def clipped(self, shards: Iterable[Shard]) -> dict[str, int]:
         """How many mixes of each genre reach full scale."""
@@ -93,10 +93,12 @@ def _in_order(manifest: Manifest) -> Manifest:
 
 
 @contextmanager
-def writing(folder: Path, workers: Workers) -> Iterator[Output]:
+def writing(folder: Path, workers: Workers) -> Iterator[DatasetWriter]:
     with owning(folder):
         previous = dataset_in(folder)
         (folder / BUILDING).touch()
         if not previous:
             write_file(folder / CARD, UNFINISHED_CARD)
-        yield Output(folder, {shard.path: shard for shard in previous.manifest.shards} if previous else {}, workers)
+        yield DatasetWriter(
+            folder, {shard.path: shard for shard in previous.manifest.shards} if previous else {}, workers
+        )

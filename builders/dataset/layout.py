@@ -25,7 +25,7 @@ def columns_for(config: str, suite: Suite | None = None) -> list[Column]:
 
 
 @dataclass(frozen=True)
-class Slot:
+class PlannedShard:
     """A shard that may not be written yet."""
 
     config: str
@@ -36,8 +36,8 @@ class Slot:
     """A digest of everything that decides its rows."""
 
     @staticmethod
-    def of(config: str, split: str, genre: str, part: int, *inputs: object) -> "Slot":
-        return Slot(config, split, genre, part, digest(DATASET_FORMAT, *inputs)[:16])
+    def of(config: str, split: str, genre: str, part: int, *inputs: object) -> "PlannedShard":
+        return PlannedShard(config, split, genre, part, digest(DATASET_FORMAT, *inputs)[:16])
 
     @property
     def path(self) -> str:

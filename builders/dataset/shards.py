@@ -10,7 +10,7 @@ from typing import Any
 from bgmbench.audio.mixing import Speech
 from bgmbench.audio.samples import Samples, sha256, to_flac
 from bgmbench.builders.backgrounds.tracks import Background
-from bgmbench.builders.dataset.layout import ITEMS_PER_SHARD, Slot, columns_for
+from bgmbench.builders.dataset.layout import ITEMS_PER_SHARD, PlannedShard, columns_for
 from bgmbench.builders.dataset.mixes import Mixer
 from bgmbench.builders.speech.takes import Take
 from bgmbench.loaders.dataset import read_loops, read_records, read_speech
@@ -28,33 +28,33 @@ MOST_KEPT_SAMPLES = 100_000_000  # 200 MB, or a minute an item
 
 @dataclass(frozen=True)
 class ShardJob:
-    slots: tuple[Slot, ...]
+    planned: tuple[PlannedShard, ...]
     write: Callable[[Path], None]
     samples: int
     """How much audio it stores."""
 
     def is_done(self, folder: Path) -> bool:
-        return all((folder / slot.path).exists() for slot in self.slots)
+        return all((folder / shard.path).exists() for shard in self.planned)
 
     def run(self, folder: Path) -> list[Shard]:
         if not self.is_done(folder):
             self.write(folder)
-        return [slot.written(folder) for slot in self.slots]
+        return [shard.written(folder) for shard in self.planned]
 
 
 def track_jobs(backgrounds: Sequence[Background]) -> Iterator[ShardJob]:
     for genre in dict.fromkeys(background.track.genre for background in backgrounds):
         own = [background for background in backgrounds if background.track.genre == genre]
-        slot = Slot.of(TRACKS, TRACKS, genre, 0, [background.track for background in own])
-        yield ShardJob((slot,), partial(_write_tracks, slot, own), sum(len(background.loop) for background in own))
+        shard = PlannedShard.of(TRACKS, TRACKS, genre, 0, [background.track for background in own])
+        yield ShardJob((shard,), partial(_write_tracks, shard, own), sum(len(background.loop) for background in own))
 
 
 def clean_jobs(setting: str, takes: Sequence[Take]) -> Iterator[ShardJob]:
     for part, start in enumerate(range(0, len(takes), ITEMS_PER_SHARD)):
         own = takes[start : start + ITEMS_PER_SHARD]
         items = [take.spoken for take in own]
-        slot = Slot.of(CLEAN, setting, CLEAN, part, items)
-        yield ShardJob((slot,), partial(_write_clean, slot, own), _length(items))
+        shard = PlannedShard.of(CLEAN, setting, CLEAN, part, items)
+        yield ShardJob((shard,), partial(_write_clean, shard, own), _length(items))
 
 
 def mix_jobs(
@@ -70,9 +70,9 @@ def mix_jobs(
             own = [track for track in tracks if track.genre == music.genre]
             inputs = (clean.path, rule, [(track.track_id, track.audio_sha256, track.licence) for track in own])
             configs = (MIXES,) if stems_only else (MIXES, music.genre)
-            slots = tuple(Slot.of(config, clean.split, music.genre, clean.part, inputs) for config in configs)
-            write = partial(_write_mixes, slots, recipe, spoken, file(music.path), own)
-            yield ShardJob(slots, write, 0 if stems_only else _length(items) * len(own))
+            planned = tuple(PlannedShard.of(config, clean.split, music.genre, clean.part, inputs) for config in configs)
+            write = partial(_write_mixes, planned, recipe, spoken, file(music.path), own)
+            yield ShardJob(planned, write, 0 if stems_only else _length(items) * len(own))
 
 
 def clean_row(item: SpokenItem) -> Row:
@@ -83,23 +83,23 @@ def mix_row(item: SpokenItem, track: Track, mix: Mix) -> Row:
     return as_row(item) | as_row(mix) | {"licence": licences.of_mix(item.licence, track.licence)}
 
 
-def _write_tracks(slot: Slot, backgrounds: Sequence[Background], folder: Path) -> None:
+def _write_tracks(shard: PlannedShard, backgrounds: Sequence[Background], folder: Path) -> None:
     rows = (_with_audio(as_row(checked(each.track)), each.loop) for each in backgrounds)
-    write_parquet(folder / slot.path, columns_for(TRACKS), rows)
+    write_parquet(folder / shard.path, columns_for(TRACKS), rows)
 
 
-def _write_clean(slot: Slot, takes: Sequence[Take], folder: Path) -> None:
+def _write_clean(shard: PlannedShard, takes: Sequence[Take], folder: Path) -> None:
     def row(take: Take) -> Row:
         item, samples = checked(take.spoken), take.samples()
         if sha256(samples) != item.speech_sha256:
             raise InputError(f"{item.item_id}: its speech changed during the build; run the command again")
         return _with_audio(clean_row(item), samples)
 
-    write_parquet(folder / slot.path, columns_for(CLEAN, takes[0].spoken.suite), map(row, takes))
+    write_parquet(folder / shard.path, columns_for(CLEAN, takes[0].spoken.suite), map(row, takes))
 
 
 def _write_mixes(
-    slots: Sequence[Slot],
+    planned: Sequence[PlannedShard],
     recipe: Recipe,
     spoken: Callable[[], Iterable[Spoken]],
     music: Path,
@@ -116,11 +116,11 @@ def _write_mixes(
                 yield mix_row(item, track, mix), samples
 
     rows = mixed()
-    for slot in slots[1:]:
-        write_parquet(folder / slot.path, columns_for(slot.config, recipe.suite), starmap(_with_audio, rows))
+    for shard in planned[1:]:
+        write_parquet(folder / shard.path, columns_for(shard.config, recipe.suite), starmap(_with_audio, rows))
     for _ in rows:  # where no audio is stored, the mixes are still made, for their hashes
         pass
-    write_parquet(folder / slots[0].path, columns_for(MIXES), parameters)
+    write_parquet(folder / planned[0].path, columns_for(MIXES), parameters)
 
 
 def _speech(clean: Path) -> Iterator[Spoken]:

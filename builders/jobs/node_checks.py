@@ -9,12 +9,12 @@ from tempfile import NamedTemporaryFile
 
 from huggingface_hub import constants
 
-from bgmbench.builders.jobs.software import source_digest
+from bgmbench.builders.jobs.software import source_digest, versions
 from bgmbench.loaders.downloads import cache_folder
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     paths: dict[str, Path]
     """For each shared folder, a path that exists only where that folder is mounted."""
     versions: dict[str, str]
@@ -34,7 +34,7 @@ class Needs:
 
 
 @contextmanager
-def needs_of_build(out: Path, sources: Path) -> Iterator[Needs]:
+def requirements_of_build(out: Path, sources: Path) -> Iterator[Requirements]:
     folders = {
         "--out": out,
         "--sources": sources,
@@ -48,11 +48,9 @@ def needs_of_build(out: Path, sources: Path) -> Iterator[Needs]:
             if os.access(path, os.W_OK):  # a new file shows that it is the same folder, and not just the same name
                 path = Path(marks.enter_context(NamedTemporaryFile(dir=path, prefix=".", suffix=".partial")).name)
             paths[f"{name}, {folder.absolute()}"] = path
-        yield Needs(paths, _versions())
+        yield Requirements(paths, _versions())
 
 
 def _versions() -> dict[str, str]:
-    from bgmbench.builders.dataset.provenance import software  # it imports the workers
-
-    versions = software()
-    return versions | {"bgmbench": f"{versions.get('bgmbench', '')}+{source_digest()[:8]}"}
+    found = versions()
+    return found | {"bgmbench": f"{found.get('bgmbench', '')}+{source_digest()[:8]}"}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bgmbench.builders.jobs.node_checks import needs_of_build
+from bgmbench.builders.jobs.node_checks import requirements_of_build
 from bgmbench.hub.checkpoints import require_extra
 from bgmbench.schemas.errors import InputError, Problems
 
@@ -21,13 +21,13 @@ _joined: dict[str, str] = {}  # from the address as it was given, to Ray's own f
 
 
 @dataclass(frozen=True)
-class Cluster:
-    nodes: dict[str, str]
+class RayNodes:
+    names: dict[str, str]
     """Names by id. A node that comes later has not been checked, and gets no jobs."""
     cores: int
 
     @staticmethod
-    def join(address: str) -> "Cluster":
+    def join(address: str) -> "RayNodes":
         require_extra("ray", "ray")
         _require_listener(address)
         os.environ.update(SHORT_WAIT | os.environ.copy(), RAY_USAGE_STATS_ENABLED="0")
@@ -50,17 +50,17 @@ class Cluster:
         if not nodes:
             raise InputError(f"--ray {address}: has no node with a CPU; add one with `ray start --address {address}`")
         names = {node["NodeID"]: node["NodeName"] for node in nodes}
-        return Cluster(names, sum(int(node["Resources"]["CPU"]) for node in nodes))
+        return RayNodes(names, sum(int(node["Resources"]["CPU"]) for node in nodes))
 
     def require_shared(self, out: Path, sources: Path) -> None:
         import ray
 
         problems = Problems()
-        with needs_of_build(out, sources) as needs:
+        with requirements_of_build(out, sources) as needs:
             # It takes no CPU, so that it need not wait on a busy node.
             ask = ray.remote(num_cpus=0)(lambda needs: needs.unmet())
-            answers = [ask.options(label_selector=_among([node])).remote(needs) for node in self.nodes]
-            for name, answer in zip(self.nodes.values(), answers, strict=True):
+            answers = [ask.options(label_selector=_among([node])).remote(needs) for node in self.names]
+            for name, answer in zip(self.names.values(), answers, strict=True):
                 try:
                     unmet = ray.get(answer)
                 except ray.exceptions.RayError as error:
@@ -72,7 +72,7 @@ class Cluster:
         """In the jobs' order. Ray starts a job again, up to three times, if its worker or its node dies."""
         import ray
 
-        task = ray.remote(num_cpus=1, max_retries=3, label_selector=_among(list(self.nodes)))(_run_in)
+        task = ray.remote(num_cpus=1, max_retries=3, label_selector=_among(list(self.names)))(_run_in)
         running: dict[Any, int] = {}
         finished: dict[int, T] = {}
         started = 0

@@ -1,11 +1,25 @@
-"""A digest of the code that makes a dataset. It changes more often than bgmbench's version number."""
+"""Which software makes a dataset: the libraries' versions, and digests of bgmbench's own source."""
 
 import hashlib
+import platform
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 FOLDERS = ("audio", "builders", "hub", "loaders", "schemas", "text")
 SUFFIXES = (".py", ".csv", ".jinja", ".toml")
+PACKAGES = ("bgmbench", "av", "numpy", "num2words", "pyarrow", "soundfile", "soxr")
+EXTRAS = ("coqui-tts", "onnxruntime", "piper-tts", "torch", "transformers")
+
+
+def versions() -> dict[str, str]:
+    """The version of Python, and of each installed package that can change a dataset."""
+    found = {"python": platform.python_version()}
+    for package in (*PACKAGES, *EXTRAS):
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import joblib
 
-from bgmbench.builders.jobs.ray_cluster import Cluster
+from bgmbench.builders.jobs.ray_cluster import RayNodes
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.progress import Progress, counted
 
@@ -21,7 +21,7 @@ MOST_BY_DEFAULT = 16  # each holds a voice and Whisper, up to 2 GB
 class Workers:
     count: int
     progress: Progress
-    cluster: Cluster | None = None
+    ray: RayNodes | None = None
 
     @staticmethod
     def start(count: int | None, progress: Progress, ray: str | None = None) -> "Workers":
@@ -33,17 +33,17 @@ class Workers:
             raise InputError(f"--workers is {count}; give 1 or more")
         if ray is None:
             return Workers(count or min(joblib.cpu_count(), MOST_BY_DEFAULT), progress)
-        cluster = Cluster.join(ray)
-        return Workers(count or cluster.cores, progress, cluster)
+        nodes = RayNodes.join(ray)
+        return Workers(count or nodes.cores, progress, nodes)
 
     def require_shared(self, out: Path, sources: Path) -> None:
         """Stops unless every worker has these folders, the caches and this bgmbench. Local ones always do."""
-        if self.cluster:
-            self.cluster.require_shared(out, sources)
+        if self.ray:
+            self.ray.require_shared(out, sources)
 
     def run(self, stage: str, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """The results in the jobs' order."""
-        results = self.cluster.results(jobs, self.count) if self.cluster else _local_results(jobs, self.count)
+        results = self.ray.results(jobs, self.count) if self.ray else _local_results(jobs, self.count)
         return list(counted(results, len(jobs), stage, self.progress))
 
     def run_collecting(self, stage: str, jobs: Sequence[tuple[str, Callable[[], T]]], problems: Problems) -> list[T]:

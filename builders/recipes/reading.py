@@ -8,12 +8,11 @@ from typing import Any
 
 import msgspec
 
-from bgmbench.builders.suites import why_no_task
 from bgmbench.loaders.tasks import UPSTREAM
 from bgmbench.loaders.tasks.demo import GENERATED
 from bgmbench.loaders.text_files import read_toml
 from bgmbench.schemas.errors import InputError, Problems
-from bgmbench.schemas.recipe import Recipe, SettingRecipe, Suite, VoiceRecipe
+from bgmbench.schemas.recipe import Recipe, SettingRecipe, VoiceRecipe
 from bgmbench.schemas.records import Record, parse, suggest
 
 PACKAGED = {path.stem: path for path in (Path(__file__).parent / "packaged").glob("*.toml")}
@@ -47,11 +46,11 @@ def read_recipe(name: str | Path, problems: Problems) -> RecipeFile:
     return RecipeFile(path, msgspec.structs.replace(recipe, settings=sound))
 
 
-def _fault(setting: str, options: SettingRecipe, suite: Suite | None) -> str | None:
+def _fault(setting: str, options: SettingRecipe, suite: str | None) -> str | None:
     if not re.fullmatch(r"\w{1,60}", setting, re.ASCII) or setting.lower() == "all":
         return "cannot name a split; use up to 60 letters, digits and underscores, and not `all`"
     if suite:
-        return why_no_task(suite, setting, options)
+        return None  # the suite checks its own tasks
     if setting in BUILT_IN:
         plain = options == SettingRecipe(items=options.items)
         return None if plain else "is built in and takes only `items`; give your own questions another name"

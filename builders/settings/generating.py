@@ -13,9 +13,9 @@ from bgmbench.audio.samples import Seconds
 from bgmbench.builders.jobs.software import source_digest
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.settings.questions import Questions
-from bgmbench.builders.speech.takes import Hearing, Studio, Take, described
+from bgmbench.builders.speech.takes import SpeechCheck, SpeechMaker, Take, described
 from bgmbench.builders.speech.voices.files import VoiceFiles
-from bgmbench.builders.suites.tasks import Booth, Performance, Task, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task, UnfairError
 from bgmbench.schemas.dataset import SpokenItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import LeftOut
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 MOST_FAILURES_IN_A_ROW = 10
 
 
-class Made(Record, frozen=True):
+class MadeProblem(Record, frozen=True):
     """One problem. Its items' samples are in the cache under their hashes."""
 
     problem: str
@@ -37,7 +37,7 @@ class Made(Record, frozen=True):
 
 
 @dataclass(frozen=True)
-class Production:
+class SuiteSetting:
     questions: Questions
     task: Task
     voices: Sequence[VoiceFiles]
@@ -47,13 +47,13 @@ class Production:
     def seconds(self) -> Seconds:
         return self.questions.count * self.task.seconds
 
-    def speak(self, studio: Studio, workers: Workers) -> list[Take]:
+    def speak(self, maker: SpeechMaker, workers: Workers) -> list[Take]:
         setting, wanted, task = self.questions.setting, self.questions.count, self.task
-        made, kept = list[Made](), list[SpokenItem]()
+        made, kept = list[MadeProblem](), list[SpokenItem]()
         while numbers := self._next_problems(len(made), wanted - len(kept)):
-            keys = {number: self._key(studio, number) for number in numbers}
-            jobs = {n: partial(_made, task, self.suite, studio, self.voices, n, key) for n, key in keys.items()}
-            workers.run(f"Making {setting}", [jobs[n] for n in numbers if not studio.cache.holds("problems", keys[n])])
+            keys = {number: self._key(maker, number) for number in numbers}
+            jobs = {n: partial(_made, task, self.suite, maker, self.voices, n, key) for n, key in keys.items()}
+            workers.run(f"Making {setting}", [jobs[n] for n in numbers if not maker.cache.holds("problems", keys[n])])
             made += (job() for job in jobs.values())
             kept = [item for each in made for item in each.items if item.setting == setting][:wanted]
             is_stuck = len(made) >= MOST_FAILURES_IN_A_ROW and not any(m.items for m in made[-MOST_FAILURES_IN_A_ROW:])
@@ -65,35 +65,37 @@ class Production:
         if failed:
             logger.warning("%s: %d problems are left out, the first because %s", setting, len(failed), failed[0].reason)
         self.questions.left_out += failed
-        return [Take(item, partial(studio.cache.stored, item.speech_sha256), None, None) for item in kept]
+        return [Take(item, partial(maker.cache.stored, item.speech_sha256), None, None) for item in kept]
 
     def _next_problems(self, first: int, items: int) -> range:
         stop = first + math.ceil(items / self.task.items_per_problem)
         return range(first, stop if self.task.problems is None else min(stop, self.task.problems))
 
-    def _key(self, studio: Studio, number: int) -> object:
+    def _key(self, maker: SpeechMaker, number: int) -> object:
         task, voices = self.task, [(files.voice, files.engine_version, files.device) for files in self.voices]
-        check = studio.whisper and (studio.whisper.identity, studio.device, studio.check.max_word_error_rate)
-        return self.suite, task.name, source_digest(), dict(task.sources), number, studio.seed, voices, check
+        check = maker.whisper and (maker.whisper.identity, maker.device, maker.check.max_word_error_rate)
+        return self.suite, task.name, source_digest(), dict(task.sources), number, maker.seed, voices, check
 
 
 def _made(
-    task: Task, suite: Suite | None, studio: Studio, voices: Sequence[VoiceFiles], number: int, key: object
-) -> Made:
-    def described_and_stored(performance: Performance, attempt: int) -> SpokenItem:
-        said, heard = performance.spoken_text, performance.transcript
-        hearing = None if heard is None else Hearing(heard, compare(said, heard), None)
-        item = described(performance.item, performance.clips, said, task.licence, performance.voice, attempt, hearing)
-        studio.cache.store(np.concatenate(performance.clips))
+    task: Task, suite: Suite | None, maker: SpeechMaker, voices: Sequence[VoiceFiles], number: int, key: object
+) -> MadeProblem:
+    def described_and_stored(made: AudioItem, attempt: int) -> SpokenItem:
+        said, heard = made.spoken_text, made.transcript
+        check = None if heard is None else SpeechCheck(heard, compare(said, heard), None)
+        item = described(made.item, made.clips, said, task.licence, made.voice, attempt, check)
+        maker.cache.store(np.concatenate(made.clips))
         return replace(item, suite=suite)
 
-    def make() -> Made:
+    def make() -> MadeProblem:
         for attempt in range(task.attempts):
-            booth = Booth(task.name, number, attempt, studio, voices)
+            context = ProblemContext(task.name, number, attempt, maker, voices)
             try:
-                return Made(booth.problem, tuple(described_and_stored(each, attempt) for each in task.make(booth)))
+                return MadeProblem(
+                    context.problem, tuple(described_and_stored(each, attempt) for each in task.make(context))
+                )
             except UnfairError as error:
                 fault = str(error)
-        return Made(booth.problem, fault=fault)
+        return MadeProblem(context.problem, fault=fault)
 
-    return studio.cache.value("problems", key, make, Made)
+    return maker.cache.value("problems", key, make, MadeProblem)

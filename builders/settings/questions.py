@@ -51,7 +51,7 @@ def select(file: RecipeFile, setting: str, limit: int | None, sources: Path, pro
     known = len(problems)
     stated = file.recipe.settings[setting].items
     if suite := file.recipe.suite:
-        return _of_task(file, setting, task_for(suite, setting, file.recipe.settings[setting]), limit)
+        return _of_task(file, setting, task_for(suite, setting, file), limit)
     if source := BUILT_IN.get(setting):
         questions = _built_in(setting, file.recipe.seed, sources)
     elif file.recipe.settings[setting].file:

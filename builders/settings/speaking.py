@@ -10,7 +10,7 @@ from bgmbench.audio.samples import SAMPLE_RATE
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.builders.settings.selection import in_even_turns
-from bgmbench.builders.speech.takes import Script, Studio, Take
+from bgmbench.builders.speech.takes import SpeechMaker, Take, VoicedItem
 from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.schemas.dataset import Setting, SpeechQuality, answer_key_sha256
 from bgmbench.schemas.errors import InputError
@@ -23,37 +23,37 @@ def needs_voice(item: Item) -> bool:
     return not all(clip.recording for clip in item.clips)
 
 
-class Cast:
+class SpokenSetting:
     """One setting's items with their voices."""
 
     def __init__(self, questions: Questions, voices: Sequence[VoiceFiles], seed: int) -> None:
         self.questions = questions
         self._turns = in_even_turns(voices, seed) if voices else None
-        self.scripts = self._dealt(questions.chosen)
+        self.voiced_items = self._dealt(questions.chosen)
 
-    def speak(self, studio: Studio, workers: Workers) -> list[Take]:
+    def speak(self, maker: SpeechMaker, workers: Workers) -> list[Take]:
         setting, kept = self.questions.setting, list[Take]()
-        scripts = self.scripts
-        while scripts:
-            for take in workers.run(f"Speaking {setting}", [partial(studio.record, script) for script in scripts]):
-                if take.fault and studio.check.on_failure == "replace":
+        voiced_items = self.voiced_items
+        while voiced_items:
+            for take in workers.run(f"Speaking {setting}", [partial(maker.speak, voiced) for voiced in voiced_items]):
+                if take.fault and maker.check.on_failure == "replace":
                     self.questions.left_out.append(LeftOut(setting, take.spoken.item_id, take.fault))
                 else:
                     kept.append(take)
-            scripts = self._dealt(islice(self.questions.reserve, len(self.scripts) - len(kept)))
+            voiced_items = self._dealt(islice(self.questions.reserve, len(self.voiced_items) - len(kept)))
         if not kept:
             raise InputError(
                 f"{setting}: every item failed the speech check; set `check.on_failure` to `flag` to see why"
             )
-        if short := len(self.scripts) - len(kept):
+        if short := len(self.voiced_items) - len(kept):
             logger.warning("%s: %d items failed the speech check, and none is left to replace them.", setting, short)
         if flagged := sum(take.spoken.flagged for take in kept):
             logger.warning("%s: %d of %d items failed the speech check; see `flagged`.", setting, flagged, len(kept))
         return kept
 
-    def _dealt(self, items: Iterable[Item]) -> list[Script]:
+    def _dealt(self, items: Iterable[Item]) -> list[VoicedItem]:
         return [
-            Script(item, next(self._turns) if self._turns and needs_voice(item) else None, self.questions.licence)
+            VoicedItem(item, next(self._turns) if self._turns and needs_voice(item) else None, self.questions.licence)
             for item in items
         ]
 
@@ -66,9 +66,9 @@ def summary(questions: Questions, takes: Sequence[Take]) -> Setting:
         at_once = [item for item in items if item.suite and item.attempt == 0]  # a suite keeps no failed attempt
         quality = SpeechQuality(
             checked=len(rates),
-            passed_first_try=sum(not hearing.fault for hearing in first_tries) + len(at_once),
+            passed_first_try=sum(not check.fault for check in first_tries) + len(at_once),
             passed=sum(not item.flagged for item in items),
-            numbers_kept_first_try=sum(hearing.comparison.numbers_kept for hearing in first_tries)
+            numbers_kept_first_try=sum(check.comparison.numbers_kept for check in first_tries)
             + sum(bool(item.numbers_kept) for item in at_once),
             numbers_kept=sum(bool(item.numbers_kept) for item in items),
             options_kept=sum(bool(item.options_kept) for item in items),

@@ -14,7 +14,7 @@ KIND = "transcripts"
 
 
 @dataclass(frozen=True)
-class Listener:
+class Transcriber:
     """A draft is what a clip should say. It makes hearing quicker, and does not sway it."""
 
     cache: Cache

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from bgmbench.builders.recipes.reading import RecipeFile
 from bgmbench.builders.suites import choose, listen, paradox
 from bgmbench.builders.suites.tasks import Task
+from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.recipe import SettingRecipe, Suite
 from bgmbench.schemas.records import suggest
 
@@ -23,15 +25,16 @@ SUITES: dict[Suite, Entry] = {
 }
 
 
-def why_no_task(suite: Suite, setting: str, options: SettingRecipe) -> str | None:
-    tasks, importer = SUITES[suite]
+def task_for(suite: Suite, setting: str, file: RecipeFile) -> Task:
+    """The task that fills one setting of the recipe. An imported one is downloaded."""
+    (tasks, importer), options = SUITES[suite], file.recipe.settings[setting]
+    place = f"{file.path}: `settings.{setting}`"
     if options != SettingRecipe(items=options.items, dataset=options.dataset if importer else None):
-        return f"is in the suite `{suite}`, and takes only `items`{' and `dataset`' if importer else ''}"
-    if not options.dataset and setting not in tasks:
-        return f"is no task of the suite `{suite}`; {suggest(setting, list(tasks))}"
-    return None
-
-
-def task_for(suite: Suite, setting: str, options: SettingRecipe) -> Task:
-    tasks, importer = SUITES[suite]
-    return importer(setting, options.dataset) if importer and options.dataset else tasks[setting]
+        raise InputError(
+            f"{place} is in the suite `{suite}`, and takes only `items`{' and `dataset`' if importer else ''}"
+        )
+    if importer and options.dataset:
+        return importer(setting, options.dataset)
+    if setting not in tasks:
+        raise InputError(f"{place} is no task of the suite `{suite}`; {suggest(setting, list(tasks))}")
+    return tasks[setting]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from bgmbench.builders.suites.tasks import Booth
+from bgmbench.builders.suites.tasks import ProblemContext
 from bgmbench.schemas.items import REQUESTS, with_options
 from bgmbench.schemas.records import draw
 
@@ -26,12 +26,12 @@ class Options:
         return f"{with_options(question, self.choices)}\n{REQUESTS['choice']}"
 
 
-def deal(booth: Booth, labels: Sequence[str]) -> Options:
+def deal(context: ProblemContext, labels: Sequence[str]) -> Options:
     """The same in every attempt. Each label and each letter is right once in n problems, and each pairing in n²."""
     count = len(labels)
-    right = booth.balanced(count, "label")
-    shift = replace(booth, number=booth.number // count).balanced(count, "letter")
+    right = context.balanced(count, "label")
+    shift = replace(context, number=context.number // count).balanced(count, "letter")
     wrong = (label for label in labels if label != labels[right])
-    choices = sorted(wrong, key=lambda label: draw(booth.studio.seed, booth.problem, "options", label))
+    choices = sorted(wrong, key=lambda label: draw(context.maker.seed, context.problem, "options", label))
     choices.insert((right + shift) % count, labels[right])
     return Options(tuple(choices), labels[right])

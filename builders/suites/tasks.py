@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bgmbench.audio.samples import Samples, Seconds
 from bgmbench.builders.speech.spoken import spoken_form
-from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import Item
@@ -18,7 +18,7 @@ class UnfairError(Exception):
 
 
 @dataclass(frozen=True)
-class Performance:
+class AudioItem:
     """An item with its finished clips, which are stored as they are."""
 
     item: Item
@@ -29,14 +29,17 @@ class Performance:
     """What Whisper heard of `spoken_text`, if it was asked."""
 
 
+Performance = AudioItem  # its old name, which tests/eval still imports
+
+
 @dataclass(frozen=True)
-class Booth:
+class ProblemContext:
     """What one attempt at one problem is made from."""
 
     task: str
     number: int
     attempt: int
-    studio: Studio
+    maker: SpeechMaker
     voices: Sequence[VoiceFiles]
 
     @property
@@ -45,29 +48,29 @@ class Booth:
 
     def chance(self) -> random.Random:
         """A new generator, in the same state each time. Another attempt gets another."""
-        return random.Random(draw(self.studio.seed, self.problem, self.attempt))
+        return random.Random(draw(self.maker.seed, self.problem, self.attempt))
 
     def balanced(self, outcomes: int, purpose: str) -> int:
         """Takes each value below `outcomes` once in every so many problems, whatever the attempt."""
         round_number, place = divmod(self.number, outcomes)
-        return sorted(range(outcomes), key=lambda n: draw(self.studio.seed, self.task, purpose, round_number, n))[place]
+        return sorted(range(outcomes), key=lambda n: draw(self.maker.seed, self.task, purpose, round_number, n))[place]
 
     def say(self, sentence: str, voice: str, take: int = 0) -> Samples:
         """Levelled, and with no pause around it. The same arguments are spoken once for all problems and tasks."""
         for files in self.voices:
             if files.voice.name == voice:
-                return self.studio.sentence(spoken_form(sentence), files, take)
+                return self.maker.sentence(spoken_form(sentence), files, take)
         raise InputError(f"the task `{self.task}` needs the voice {voice}; add it to `voice.model`")
 
     def hear(self, clips: Sequence[Samples]) -> list[str] | None:
         """Whisper's transcript of each. None if the recipe's check is off."""
-        return self.studio.transcripts(clips)
+        return self.maker.transcripts(clips)
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
-    make: Callable[[Booth], Sequence[Performance]]
+    make: Callable[[ProblemContext], Sequence[AudioItem]]
     """One problem's items, of every setting that the task fills. It may raise `UnfairError`."""
     items: int
     """Of each setting, unless the recipe says."""
@@ -80,6 +83,6 @@ class Task:
     problems: int | None = None
     """How many there are, if they are read and not drawn."""
     licence: str = "CC0-1.0"
-    credit: str = "Made by bgmbench's generator"
+    credit: str = "MadeProblem by bgmbench's generator"
     sources: Mapping[str, str] = field(default_factory=dict)
     """The commit or checksum of what it reads, by name."""

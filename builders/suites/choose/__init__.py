@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from bgmbench.builders.suites.choose import intonation, music, pauses, scenes, speakers, words
 from bgmbench.builders.suites.choose.mugen import imported
 from bgmbench.builders.suites.choose.problems import SIZES
-from bgmbench.builders.suites.tasks import Booth, Performance, Task
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task
 
 __all__ = ["TASKS", "imported"]
 
 
-def _task(make: Callable[[Booth], Sequence[Performance]], mixed: bool = True) -> Task:
+def _task(make: Callable[[ProblemContext], Sequence[AudioItem]], mixed: bool = True) -> Task:
     return Task(make.__name__, make, items=200, seconds=14, items_per_problem=len(SIZES), mixed=mixed)
 
 

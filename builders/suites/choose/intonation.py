@@ -4,20 +4,20 @@ from bgmbench.audio.pitch import Semitones, pitch_contour, pitch_range
 from bgmbench.audio.prosody import reshaped, spread_over
 from bgmbench.builders.suites.choose.problems import CANDIDATES, levelled, nested, padded, require_lead
 from bgmbench.builders.suites.choose.sentences import plain_speech
-from bgmbench.builders.suites.tasks import Booth, Performance
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext
 
 LIVELY, FLAT = (9, 11), (1, 4)  # ranges in semitones
 LEAD: Semitones = 4
 
 
-def varied_pitch(booth: Booth) -> list[Performance]:
+def varied_pitch(context: ProblemContext) -> list[AudioItem]:
     """Every clip gets a new melody, so that none stands out as the one that was changed."""
-    chance = booth.chance()
+    chance = context.chance()
     spans = [chance.uniform(*(FLAT if number else LIVELY)) for number in range(CANDIDATES)]
     said = [
         sound._replace(samples=reshaped(sound.samples, melody=spread_over(span)))
-        for sound, span in zip(plain_speech(booth, chance, CANDIDATES), spans, strict=True)
+        for sound, span in zip(plain_speech(context, chance, CANDIDATES), spans, strict=True)
     ]
     sounds = levelled(chance, padded(chance, said))
     require_lead([pitch_range(pitch_contour(sound.samples)) for sound in sounds], LEAD, "range of pitch")
-    return nested(booth, "affect", "In which clip does the pitch of the voice vary the most?", sounds)
+    return nested(context, "affect", "In which clip does the pitch of the voice vary the most?", sounds)

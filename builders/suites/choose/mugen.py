@@ -6,7 +6,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from bgmbench.audio.samples import at_peak, level, sha256
-from bgmbench.builders.suites.tasks import Booth, Performance, Task, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task, UnfairError
 from bgmbench.loaders.mugen import MugenTask, open_task
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import Clip, Item, clip_choices
@@ -17,7 +17,7 @@ def imported(setting: str, dataset: str) -> Task:
     source = open_task(dataset)
     return Task(
         setting,
-        partial(_performances, source),
+        partial(_items, source),
         items=len(source.places),
         seconds=35,
         mixed=source.dimension not in ("scene", "music"),
@@ -29,8 +29,8 @@ def imported(setting: str, dataset: str) -> Task:
     )
 
 
-def _performances(source: MugenTask, booth: Booth) -> list[Performance]:
-    split, index = source.places[booth.number]
+def _items(source: MugenTask, context: ProblemContext) -> list[AudioItem]:
+    split, index = source.places[context.number]
     try:
         row = source.row(split, index)
     except InputError as error:
@@ -39,9 +39,9 @@ def _performances(source: MugenTask, booth: Booth) -> list[Performance]:
     # One gain for all, because some tasks ask which is louder.
     clips = np.split(level(at_peak(np.concatenate(signals))), np.cumsum([len(signal) for signal in signals[:-1]]))
     # Rows that have the same right clip are not independent, whichever split they are in.
-    problem = f"{booth.task}-{sha256(at_peak(row.candidates[row.answer]))[:12]}"
+    problem = f"{context.task}-{sha256(at_peak(row.candidates[row.answer]))[:12]}"
     item = Item(
-        setting=booth.task,
+        setting=context.task,
         item_id=f"{split}-{index + 1:04}",
         problem=problem,
         cluster=problem,
@@ -54,4 +54,4 @@ def _performances(source: MugenTask, booth: Booth) -> list[Performance]:
         category=source.dimension,
         candidates=len(row.candidates),
     )
-    return [Performance(item, clips, voice="recording")]
+    return [AudioItem(item, clips, voice="recording")]

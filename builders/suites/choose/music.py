@@ -9,7 +9,7 @@ from bgmbench.audio.samples import Decibels, Seconds, at_peak, count
 from bgmbench.audio.synthesiser import BEATS_PER_BAR, PITCH_CLASSES, Piece, Timbre, compose, play
 from bgmbench.builders.suites.choose import measures
 from bgmbench.builders.suites.choose.problems import CANDIDATES, Sound, levelled, nested, require_lead
-from bgmbench.builders.suites.tasks import Booth, Performance, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, UnfairError
 
 LENGTH: Seconds = 4
 FADE = count(0.2)
@@ -19,8 +19,8 @@ TEMPO_ERROR = 0.04
 LEVEL_SPREAD: Decibels = 10  # wider than that of speech, whose clips share one background
 
 
-def fastest_music(booth: Booth) -> list[Performance]:
-    chance = booth.chance()
+def fastest_music(context: ProblemContext) -> list[AudioItem]:
+    chance = context.chance()
     fastest = chance.randint(115, FASTEST_BPM)
     tempos = [fastest, *(chance.randint(SLOWEST_BPM, int(fastest / FASTER)) for _ in range(CANDIDATES - 1))]
     pieces = [_piece(chance, tempo, chance.choice(("major", "minor")), drums=True) for tempo in tempos]
@@ -28,19 +28,19 @@ def fastest_music(booth: Booth) -> list[Performance]:
     for tempo, sound in zip(tempos, sounds, strict=True):
         if abs(measures.tempo_bpm(sound.samples, SLOWEST_BPM, FASTEST_BPM) / tempo - 1) > TEMPO_ERROR:
             raise UnfairError(f"a beat of {tempo} a minute is not clear")
-    return nested(booth, "music", "Which clip has the fastest music?", sounds)
+    return nested(context, "music", "Which clip has the fastest music?", sounds)
 
 
-def major_or_minor(booth: Booth) -> list[Performance]:
-    chance = booth.chance()
-    mode, other, sign = (("minor", "major", 1), ("major", "minor", -1))[booth.balanced(2, "mode")]
+def major_or_minor(context: ProblemContext) -> list[AudioItem]:
+    chance = context.chance()
+    mode, other, sign = (("minor", "major", 1), ("major", "minor", -1))[context.balanced(2, "mode")]
     tempos = [chance.randint(120, FASTEST_BPM) for _ in range(CANDIDATES)]  # two whole chords are heard
     pieces = [_piece(chance, tempo, other if number else mode, drums=False) for number, tempo in enumerate(tempos)]
     sounds = levelled(chance, [_played(chance, piece) for piece in pieces], LEVEL_SPREAD)
     for number, (piece, sound) in enumerate(zip(pieces, sounds, strict=True)):
         as_asked = sign * measures.minor_over_major(sound.samples, PITCH_CLASSES.index(piece.tonic))
         require_lead([0, as_asked] if number else [as_asked, 0], 6, f"its {mode} third and sixth")
-    return nested(booth, "music", f"Which clip is in a {mode} key?", sounds)
+    return nested(context, "music", f"Which clip is in a {mode} key?", sounds)
 
 
 def _piece(chance: random.Random, tempo: int, mode: str, drums: bool) -> Piece:

@@ -5,9 +5,9 @@ from itertools import permutations, product
 from bgmbench.audio.samples import Seconds
 from bgmbench.audio.silences import longest_silence
 from bgmbench.builders.suites.choose.problems import CANDIDATES, levelled, nested, padded, require_lead
-from bgmbench.builders.suites.choose.sentences import SHORT_PAUSE, VOICES, scripts, spoken, voice_of
+from bgmbench.builders.suites.choose.sentences import SHORT_PAUSE, VOICES, sentence_pairs, spoken, voice_of
 from bgmbench.builders.suites.sexes import PITCHES, is_pitched_like
-from bgmbench.builders.suites.tasks import Booth, Performance, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, UnfairError
 
 LONG_PAUSE = (1.2, 1.4)
 LEAD: Seconds = 0.5
@@ -15,36 +15,36 @@ PAUSES = {"more than a second": LONG_PAUSE, "well under a second": SHORT_PAUSE}
 SLACK: Seconds = 0.1
 
 
-def longest_pause(booth: Booth) -> list[Performance]:
-    chance = booth.chance()
+def longest_pause(context: ProblemContext) -> list[AudioItem]:
+    chance = context.chance()
     said = [
-        spoken(booth, script, voice_of(booth), chance.uniform(*(SHORT_PAUSE if number else LONG_PAUSE)))
-        for number, script in enumerate(scripts(chance, CANDIDATES))
+        spoken(context, pair, voice_of(context), chance.uniform(*(SHORT_PAUSE if number else LONG_PAUSE)))
+        for number, pair in enumerate(sentence_pairs(chance, CANDIDATES))
     ]
     sounds = levelled(chance, padded(chance, said))
     require_lead([longest_silence(sound.samples) for sound in sounds], LEAD, "the length of its pause")
-    return nested(booth, "time", "Which clip has the longest pause between its sentences?", sounds)
+    return nested(context, "time", "Which clip has the longest pause between its sentences?", sounds)
 
 
-def voice_and_pause(booth: Booth) -> list[Performance]:
+def voice_and_pause(context: ProblemContext) -> list[AudioItem]:
     """The other three kinds of clip come in any order, or the commonest voice and pause would be the right ones."""
-    chance, kinds = booth.chance(), list(product(PITCHES, PAUSES))
-    sex, pause = kinds[booth.balanced(len(kinds), "conditions")]
+    chance, kinds = context.chance(), list(product(PITCHES, PAUSES))
+    sex, pause = kinds[context.balanced(len(kinds), "conditions")]
     wrong = sorted(set(kinds) - {(sex, pause)}, key=lambda kind: (kind[0] == sex, kind[1] == pause))
     orders = list(permutations(wrong))
-    others = orders[booth.balanced(len(orders), "distractors")]
-    cast = [(sex, pause), *others, chance.choice(others)]
+    others = orders[context.balanced(len(orders), "distractors")]
+    per_clip = [(sex, pause), *others, chance.choice(others)]
     voices = {each: chance.choice([voice for voice in VOICES if VOICES[voice] == each]) for each in PITCHES}
     said = [
-        spoken(booth, script, voices[own_sex], chance.uniform(*PAUSES[own_pause]))
-        for (own_sex, own_pause), script in zip(cast, scripts(chance, CANDIDATES), strict=True)
+        spoken(context, pair, voices[own_sex], chance.uniform(*PAUSES[own_pause]))
+        for (own_sex, own_pause), pair in zip(per_clip, sentence_pairs(chance, CANDIDATES), strict=True)
     ]
     sounds = levelled(chance, padded(chance, said))
-    for (own_sex, own_pause), sound in zip(cast, sounds, strict=True):
+    for (own_sex, own_pause), sound in zip(per_clip, sounds, strict=True):
         shortest, longest = PAUSES[own_pause]
         if not is_pitched_like(own_sex, sound.samples):
             raise UnfairError(f"a voice's pitch is not clearly that of a {own_sex}")
         if not shortest - SLACK <= longest_silence(sound.samples) <= longest + SLACK:
             raise UnfairError(f"a pause is not clearly {own_pause}")
     question = f"Which clip is spoken by a {sex} and has a pause of {pause} between its sentences?"
-    return nested(booth, "composition", question, sounds)
+    return nested(context, "composition", question, sounds)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bgmbench.audio.samples import Decibels, Samples, count, level
-from bgmbench.builders.suites.tasks import Booth, Performance, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, UnfairError
 from bgmbench.schemas.items import Clip, Item, clip_choices
 
 SIZES = (2, 3, 4, 5)
@@ -51,29 +51,29 @@ def require_lead(values: Sequence[float], margin: float, attribute: str) -> None
 
 
 def nested(
-    booth: Booth, category: str, question: str, candidates: Sequence[Sound], reference: Sound | None = None
-) -> list[Performance]:
+    context: ProblemContext, category: str, question: str, candidates: Sequence[Sound], reference: Sound | None = None
+) -> list[AudioItem]:
     """An item for each size, of the first so many candidates. Each is shuffled without regard to the others."""
-    chance, performances = random.Random(f"{booth.studio.seed} {booth.problem} places"), []
+    chance, items = random.Random(f"{context.maker.seed} {context.problem} places"), []
     for size in SIZES:
-        options, place = chance.sample(candidates[1:size], size - 1), booth.balanced(size, f"place among {size}")
+        options, place = chance.sample(candidates[1:size], size - 1), context.balanced(size, f"place among {size}")
         options.insert(place, candidates[0])
         sounds = [reference, *options] if reference else options
         item = Item(
-            setting=booth.task,
-            item_id=f"{booth.problem}-of-{size}",
-            problem=booth.problem,
-            cluster=booth.problem,
+            setting=context.task,
+            item_id=f"{context.problem}-of-{size}",
+            problem=context.problem,
+            cluster=context.problem,
             clips=tuple(Clip(sound.text) for sound in sounds),
             answer=ascii_uppercase[place],
             answer_type="choice",
             choices=clip_choices(size),
-            task=booth.task,
+            task=context.task,
             instruction=question,
             category=category,
             candidates=size,
         )
         said, voices = "\n".join(sound.text for sound in sounds), sorted({sound.voice for sound in sounds})
         heard = None if sounds[0].heard is None else "\n".join(sound.heard or "" for sound in sounds)
-        performances.append(Performance(item, [sound.samples for sound in sounds], said, ", ".join(voices), heard))
-    return performances
+        items.append(AudioItem(item, [sound.samples for sound in sounds], said, ", ".join(voices), heard))
+    return items

@@ -8,18 +8,18 @@ from bgmbench.audio.samples import SAMPLE_RATE, Decibels, Samples, at_peak, powe
 from bgmbench.builders.suites.choose.measures import noise_floor
 from bgmbench.builders.suites.choose.problems import CANDIDATES, levelled, nested, padded, require_lead
 from bgmbench.builders.suites.choose.sentences import plain_speech
-from bgmbench.builders.suites.tasks import Booth, Performance
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext
 
 SNR_DB = (15, 20)  # plain to hear in the pauses, and too faint to change many words of a transcript
 LEAD: Decibels = 20
 
 
-def noise_behind(booth: Booth) -> list[Performance]:
-    chance = booth.chance()
-    right, *others = padded(chance, plain_speech(booth, chance, CANDIDATES))
+def noise_behind(context: ProblemContext) -> list[AudioItem]:
+    chance = context.chance()
+    right, *others = padded(chance, plain_speech(context, chance, CANDIDATES))
     sounds = levelled(chance, [right._replace(samples=_in_noise(chance, right.samples)), *others])
     require_lead([noise_floor(sound.samples) for sound in sounds], LEAD, "noise")
-    return nested(booth, "scene", "Which clip has noise behind the speech?", sounds)
+    return nested(context, "scene", "Which clip has noise behind the speech?", sounds)
 
 
 def _in_noise(chance: random.Random, speech: Samples) -> Samples:

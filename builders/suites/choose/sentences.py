@@ -9,9 +9,9 @@ from bgmbench.audio.samples import Samples, Seconds, count
 from bgmbench.audio.silences import trimmed
 from bgmbench.builders.suites.choose.problems import Sound
 from bgmbench.builders.suites.sexes import SEXES
-from bgmbench.builders.suites.tasks import Booth
+from bgmbench.builders.suites.tasks import ProblemContext
 
-Script = tuple[str, str]
+SentencePair = tuple[str, str]
 VOICES = {voice: SEXES[voice] for voice in ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")}
 SHORT_PAUSE = (0.3, 0.5)
 # Each ends in a word that no other has. A question comes first, because Whisper ends it with its mark whatever follows.
@@ -70,28 +70,30 @@ STATEMENTS = (
 )
 
 
-def scripts(chance: random.Random, clips: int) -> list[Script]:
+def sentence_pairs(chance: random.Random, clips: int) -> list[SentencePair]:
     """No sentence is in two of them."""
     return list(zip(chance.sample(QUESTIONS, clips), chance.sample(STATEMENTS, clips), strict=True))
 
 
-def voice_of(booth: Booth) -> str:
-    return list(VOICES)[booth.balanced(len(VOICES), "voice")]
+def voice_of(context: ProblemContext) -> str:
+    return list(VOICES)[context.balanced(len(VOICES), "voice")]
 
 
 def spoken(
-    booth: Booth,
-    script: Script,
+    context: ProblemContext,
+    pair: SentencePair,
     voice: str,
     pause: Seconds,
     changed: Callable[[Samples, str], Samples] = lambda samples, _: samples,
 ) -> Sound:
     """`changed` is given each sentence's samples and words."""
-    takes = [booth.say(sentence, voice) for sentence in script]
-    first, second = (changed(trimmed(take), sentence) for take, sentence in zip(takes, script, strict=True))
-    return Sound(np.concatenate([first, np.zeros(count(pause), np.int16), second]), " ".join(script), voice)
+    takes = [context.say(sentence, voice) for sentence in pair]
+    first, second = (changed(trimmed(take), sentence) for take, sentence in zip(takes, pair, strict=True))
+    return Sound(np.concatenate([first, np.zeros(count(pause), np.int16), second]), " ".join(pair), voice)
 
 
-def plain_speech(booth: Booth, chance: random.Random, clips: int) -> list[Sound]:
+def plain_speech(context: ProblemContext, chance: random.Random, clips: int) -> list[Sound]:
     """Other words in each, and one voice in all."""
-    return [spoken(booth, script, voice_of(booth), chance.uniform(*SHORT_PAUSE)) for script in scripts(chance, clips)]
+    return [
+        spoken(context, pair, voice_of(context), chance.uniform(*SHORT_PAUSE)) for pair in sentence_pairs(chance, clips)
+    ]

@@ -14,8 +14,8 @@ from bgmbench.audio.prosody import reshaped
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, as_signal, at_peak, count
 from bgmbench.builders.suites.choose.measures import timbre
 from bgmbench.builders.suites.choose.problems import CANDIDATES, levelled, nested, padded, require_lead
-from bgmbench.builders.suites.choose.sentences import SHORT_PAUSE, VOICES, scripts, spoken
-from bgmbench.builders.suites.tasks import Booth, Performance
+from bgmbench.builders.suites.choose.sentences import SHORT_PAUSE, VOICES, sentence_pairs, spoken
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext
 
 SCALES = (0.86, 1.16)  # five semitones apart
 CHARACTERS_PER_SECOND = 16
@@ -35,18 +35,18 @@ class Speaker(NamedTuple):
 SPEAKERS = [Speaker(voice, scale) for voice, scale in product(VOICES, SCALES)]
 
 
-def same_speaker(booth: Booth) -> list[Performance]:
-    # Another attempt keeps the cast, or speakers who are easy to tell apart would be right more often.
-    chance, others = booth.chance(), list(SPEAKERS)
-    right = others.pop(booth.balanced(len(others), "speaker"))
-    del others[booth.balanced(len(others), "absent speaker")]
-    cast = [right, right, *chance.sample(others, CANDIDATES - 1)]
+def same_speaker(context: ProblemContext) -> list[AudioItem]:
+    # Another attempt keeps the speakers, or speakers who are easy to tell apart would be right more often.
+    chance, others = context.chance(), list(SPEAKERS)
+    right = others.pop(context.balanced(len(others), "speaker"))
+    del others[context.balanced(len(others), "absent speaker")]
+    speakers = [right, right, *chance.sample(others, CANDIDATES - 1)]
     said = [
-        spoken(booth, script, speaker.voice, chance.uniform(*SHORT_PAUSE), speaker.saying)
-        for speaker, script in zip(cast, scripts(chance, len(cast)), strict=True)
+        spoken(context, pair, speaker.voice, chance.uniform(*SHORT_PAUSE), speaker.saying)
+        for speaker, pair in zip(speakers, sentence_pairs(chance, len(speakers)), strict=True)
     ]
     reference, *sounds = levelled(chance, padded(chance, said))
     wanted = timbre(reference.samples)
     likeness = [-float(np.std(timbre(sound.samples) - wanted)) for sound in sounds]
     require_lead(likeness, 0.5, "likeness to the reference")
-    return nested(booth, "speaker", "Which clip has the same speaker as the reference?", sounds, reference)
+    return nested(context, "speaker", "Which clip has the same speaker as the reference?", sounds, reference)

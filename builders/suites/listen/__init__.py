@@ -3,11 +3,11 @@
 from typing import Any
 
 from bgmbench.builders.suites.listen.perception import CONTOUR, LONGEST_NOTE, NOTE_COUNT
-from bgmbench.builders.suites.listen.question_types import Kind
+from bgmbench.builders.suites.listen.question_types import QuestionType
 from bgmbench.builders.suites.listen.reasoning import KEY_CHANGE, LAST_DEGREE, VARIATION
 from bgmbench.builders.suites.listen.understanding import CADENCE, METRE, MODE
 
-KINDS: tuple[Kind[Any], ...] = (
+QUESTION_TYPES: tuple[QuestionType[Any], ...] = (
     CONTOUR,
     NOTE_COUNT,
     LONGEST_NOTE,
@@ -18,4 +18,4 @@ KINDS: tuple[Kind[Any], ...] = (
     KEY_CHANGE,
     LAST_DEGREE,
 )
-TASKS = {kind.name: kind.task for kind in KINDS}
+TASKS = {each.name: each.task for each in QUESTION_TYPES}

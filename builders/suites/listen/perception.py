@@ -4,7 +4,7 @@ from itertools import accumulate
 from random import Random
 
 from bgmbench.builders.suites.listen.composing import TONIC, Key, rhythm_of, tune_to
-from bgmbench.builders.suites.listen.question_types import Kind
+from bgmbench.builders.suites.listen.question_types import QuestionType
 from bgmbench.builders.suites.listen.score import Voices
 
 UP, DOWN = 1, -1
@@ -29,7 +29,7 @@ def _with_long_note(number: int, key: Key, chance: Random) -> Voices:
     return {"melody": key.line(tune_to(TONIC, len(rhythm), chance), rhythm)}
 
 
-CONTOUR = Kind(
+CONTOUR = QuestionType(
     "contour",
     "perception",
     "How does the pitch of this melody move?",
@@ -42,7 +42,7 @@ CONTOUR = Kind(
     _shaped,
     tempi_bpm=(72, 116),
 )
-NOTE_COUNT = Kind(
+NOTE_COUNT = QuestionType(
     "note_count",
     "perception",
     "How many notes are played in this melody?",
@@ -50,7 +50,7 @@ NOTE_COUNT = Kind(
     _counted,
     tempi_bpm=(66, 104),
 )
-LONGEST_NOTE = Kind(
+LONGEST_NOTE = QuestionType(
     "longest_note",
     "perception",
     "Eight notes are played in this melody. Counting from 1, which of them is held the longest?",

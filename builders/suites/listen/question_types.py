@@ -10,7 +10,7 @@ from bgmbench.builders.suites.listen.composing import TONICS, Key
 from bgmbench.builders.suites.listen.notation import as_abc
 from bgmbench.builders.suites.listen.score import Score, Voices
 from bgmbench.builders.suites.options import Options, deal
-from bgmbench.builders.suites.tasks import Booth, Performance, Task
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task
 from bgmbench.schemas.items import Clip, Item
 
 Truth = TypeVar("Truth")
@@ -18,7 +18,7 @@ ITEMS = 144  # balances every pairing of label and letter, with two, three or fo
 
 
 @dataclass(frozen=True)
-class Kind(Generic[Truth]):
+class QuestionType(Generic[Truth]):
     name: str
     level: Literal["perception", "understanding", "reasoning"]
     question: str
@@ -32,10 +32,10 @@ class Kind(Generic[Truth]):
 
     @property
     def task(self) -> Task:
-        return Task(self.name, self.perform, ITEMS, seconds=7, mixed=False)
+        return Task(self.name, self.make, ITEMS, seconds=7, mixed=False)
 
-    def pose(self, booth: Booth) -> tuple[Options, Score, Timbre]:
-        options, chance = deal(booth, list(self.truths)), booth.chance()
+    def pose(self, context: ProblemContext) -> tuple[Options, Score, Timbre]:
+        options, chance = deal(context, list(self.truths)), context.chance()
         tempo_bpm, key = chance.randint(*self.tempi_bpm), Key(chance.choice(TONICS)).from_midi(chance.randint(50, 64))
         timbre = Timbre(
             chance.uniform(0.3, 0.7), top_harmonic=7, hollow=chance.random() < 0.4, decay=chance.uniform(1.2, 3)
@@ -43,13 +43,13 @@ class Kind(Generic[Truth]):
         voices = self.compose(self.truths[options.label], key, chance)
         return options, Score(voices, tempo_bpm, self.beats_per_bar), timbre
 
-    def perform(self, booth: Booth) -> list[Performance]:
-        options, score, timbre = self.pose(booth)
+    def make(self, context: ProblemContext) -> list[AudioItem]:
+        options, score, timbre = self.pose(context)
         item = Item(
             setting=self.name,
-            item_id=booth.problem,
-            problem=booth.problem,
-            cluster=booth.problem,
+            item_id=context.problem,
+            problem=context.problem,
+            cluster=context.problem,
             clips=(Clip(as_abc(score)),),
             answer=options.answer,
             answer_type="choice",
@@ -58,4 +58,4 @@ class Kind(Generic[Truth]):
             instruction=options.instruction(self.question),
             category=self.level,
         )
-        return [Performance(item, [score.sound(timbre)])]
+        return [AudioItem(item, [score.sound(timbre)])]

@@ -17,7 +17,7 @@ from bgmbench.builders.suites.listen.composing import (
     rhythm_of,
     tune_to,
 )
-from bgmbench.builders.suites.listen.question_types import Kind
+from bgmbench.builders.suites.listen.question_types import QuestionType
 from bgmbench.builders.suites.listen.score import Event, Pitch, Voices, in_turn
 
 Phrase = Sequence[Pitch]
@@ -67,7 +67,7 @@ def _stopping_on(degree: int, key: Key, chance: Random) -> Voices:
     return in_turn(harmonised(key, FULL_CADENCE, CADENCE_BEATS, chance), PAUSE, {"melody": tune})
 
 
-VARIATION = Kind(
+VARIATION = QuestionType(
     "variation",
     "reasoning",
     "This piece has two phrases, with a pause between them. Is the second the first repeated at the same pitch, "
@@ -81,7 +81,7 @@ VARIATION = Kind(
     _varied,
     tempi_bpm=(96, 144),
 )
-KEY_CHANGE = Kind(
+KEY_CHANGE = QuestionType(
     "key_change",
     "reasoning",
     "This piece has two phrases, with a pause between them. The first is in a major key. "
@@ -95,7 +95,7 @@ KEY_CHANGE = Kind(
     _moving_to,
     tempi_bpm=(116, 152),
 )
-LAST_DEGREE = Kind(
+LAST_DEGREE = QuestionType(
     "last_degree",
     "reasoning",
     "This piece opens with chords that set a major key. After a pause, a melody follows alone. "

@@ -14,7 +14,7 @@ from bgmbench.builders.suites.listen.composing import (
     Key,
     harmonised,
 )
-from bgmbench.builders.suites.listen.question_types import Kind
+from bgmbench.builders.suites.listen.question_types import QuestionType
 from bgmbench.builders.suites.listen.score import Event, Voices, rest
 
 FOUR_BARS = (2, 2, 2, 2, 2, 2, 4)
@@ -43,7 +43,7 @@ def _ending_on(chords: Sequence[int], key: Key, chance: Random) -> Voices:
     return harmonised(key, (*FULL_CADENCE, approach, *chords), FOUR_BARS, chance)
 
 
-MODE = Kind(
+MODE = QuestionType(
     "mode",
     "understanding",
     "Is this piece in a major or a minor key?",
@@ -51,7 +51,7 @@ MODE = Kind(
     _in_mode,
     tempi_bpm=(100, 144),
 )
-METRE = Kind(
+METRE = QuestionType(
     "metre",
     "understanding",
     "How many beats are there in each bar of this piece?",
@@ -60,7 +60,7 @@ METRE = Kind(
     tempi_bpm=(120, 160),
     beats_per_bar=None,  # a time signature or bar lines would print the answer
 )
-CADENCE = Kind(
+CADENCE = QuestionType(
     "cadence",
     "understanding",
     "This piece stays in one major key. With which cadence does it end?",

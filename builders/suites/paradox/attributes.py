@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bgmbench.audio.samples import Samples
 from bgmbench.audio.silences import trimmed
-from bgmbench.builders.suites.tasks import Booth
+from bgmbench.builders.suites.tasks import ProblemContext
 from bgmbench.schemas.errors import InputError
 
 PLACES = {"The first": "first", "The second": "second", "The third": "third"}
@@ -14,10 +14,10 @@ THREE_SENTENCES = "The recording has an opening remark, and then three sentences
 
 
 @dataclass(frozen=True)
-class Brief:
-    """What a scene must show, and what it is made from."""
+class StimulusInputs:
+    """What a stimulus must show, and what it is made from."""
 
-    booth: Booth
+    context: ProblemContext
     chance: random.Random
     truth: int
     """Which of the attribute's labels."""
@@ -25,20 +25,20 @@ class Brief:
 
     def voices(self, least: int = 1) -> list[str]:
         """The recipe's, in a random order."""
-        if len(names := list(dict.fromkeys(files.voice.name for files in self.booth.voices))) < least:
+        if len(names := list(dict.fromkeys(files.voice.name for files in self.context.voices))) < least:
             needed = "a voice" if least == 1 else f"{least} voices"
-            raise InputError(f"the task `{self.booth.task}` needs {needed}; add to the recipe's `voice.model`")
+            raise InputError(f"the task `{self.context.task}` needs {needed}; add to the recipe's `voice.model`")
         return self.chance.sample(names, len(names))
 
     def say(self, sentence: str, voice: str) -> Samples:
-        return trimmed(self.booth.say(sentence, voice))
+        return trimmed(self.context.say(sentence, voice))
 
     def read(self, voices: Sequence[str]) -> list[Samples]:
         return [self.say(sentence, voice) for sentence, voice in zip(self.sentences, voices, strict=True)]
 
 
 @dataclass(frozen=True)
-class Scene:
+class Stimulus:
     """All that twins share."""
 
     question: str
@@ -57,8 +57,8 @@ class Attribute:
     claims: Mapping[str, str]
     """Each option, and the word with which a remark claims it."""
     test_remarks: Sequence[str]
-    """With a place for the `claim`, and for the scene's `extreme` if it has one."""
+    """With a place for the `claim`, and for the stimulus's `extreme` if it has one."""
     training_remarks: Sequence[str]
-    stage: Callable[[Brief], Scene]
+    make: Callable[[StimulusInputs], Stimulus]
     sentences: int = 3
     attempts: int = 40

@@ -14,7 +14,7 @@ from bgmbench.audio.pitch import Semitones, median_pitch, pitch_contour, pitch_r
 from bgmbench.audio.prosody import reshaped, spread_over
 from bgmbench.audio.samples import Decibels, Samples, Seconds, count, level_dbfs
 from bgmbench.audio.silences import trimmed
-from bgmbench.builders.suites.paradox.attributes import PLACES, THREE_SENTENCES, Attribute, Brief, Scene
+from bgmbench.builders.suites.paradox.attributes import PLACES, THREE_SENTENCES, Attribute, Stimulus, StimulusInputs
 from bgmbench.builders.suites.paradox.melodies import centred, comfortable_pitch
 
 LOUDEST_DBFS = -28  # leaves room for any peak; the whole clip is levelled afterwards
@@ -37,20 +37,22 @@ class Scale:
     margin: float
     """By which the answer's measure must pass both others."""
 
-    def stage(self, brief: Brief) -> Scene:
-        end = brief.booth.balanced(2, "extreme")
+    def make(self, inputs: StimulusInputs) -> Stimulus:
+        end = inputs.context.balanced(2, "extreme")
         *others, utmost = self.degrees if end else reversed(self.degrees)
-        degrees = brief.chance.sample(others, 2)
-        degrees.insert(brief.truth, utmost)
-        voice = brief.voices()[0]
+        degrees = inputs.chance.sample(others, 2)
+        degrees.insert(inputs.truth, utmost)
+        voice = inputs.voices()[0]
 
         def holds(remark: Samples, readings: Sequence[Samples]) -> bool:
             measures = [self.measure(reading) * (1 if end else -1) for reading in readings]
-            own = measures.pop(brief.truth)
+            own = measures.pop(inputs.truth)
             return all(own - other >= self.margin for other in measures)
 
         question = f"{THREE_SENTENCES} {self.question.format(self.extremes[end])}"
-        return Scene(question, [voice] * 4, self.render(brief.read([voice] * 3), degrees), holds, self.extremes[end])
+        return Stimulus(
+            question, [voice] * 4, self.render(inputs.read([voice] * 3), degrees), holds, self.extremes[end]
+        )
 
 
 def _lasting(readings: Sequence[Samples], lengths: Sequence[Seconds]) -> list[Samples]:
@@ -79,28 +81,28 @@ SPEED = Attribute(
     PLACES,
     test_remarks=PLAIN_REMARKS,
     training_remarks=("I say the {claim} sentence {extreme}.", "My pace is {extreme} in the {claim} sentence."),
-    stage=Scale(
+    make=Scale(
         "Going by the sound, which of the three is spoken {}?",
         ("slowest", "fastest"),
         (2.1, 1.5, 1.05),
         _lasting,
         lambda reading: -math.log(len(trimmed(reading))),  # all have as many syllables
         margin=math.log(1.3),
-    ).stage,
+    ).make,
 )
 VOLUME = Attribute(
     "volume",
     PLACES,
     test_remarks=PLAIN_REMARKS,
     training_remarks=("I say the {claim} sentence {extreme}.", "My voice is {extreme} in the {claim} sentence."),
-    stage=Scale(
+    make=Scale(
         "Going by the sound, which of the three is the {}?",
         ("quietest", "loudest"),
         (-14, -7, 0),
         _at_levels,
         level_dbfs,
         margin=6,
-    ).stage,
+    ).make,
 )
 PITCH = Attribute(
     "pitch",
@@ -114,14 +116,14 @@ PITCH = Attribute(
         "I say the {claim} sentence at the {extreme} pitch.",
         "The pitch of the {claim} sentence is the {extreme}.",
     ),
-    stage=Scale(
+    make=Scale(
         "Going by the sound, which of the three has the {} pitch?",
         ("lowest", "highest"),
         (-4, 0, 4),
         _at_pitches,
         lambda reading: semitones(median_pitch(pitch_contour(reading))),
         margin=3,
-    ).stage,
+    ).make,
 )
 PITCH_RANGE = Attribute(
     "pitch_range",
@@ -135,12 +137,12 @@ PITCH_RANGE = Attribute(
         "The {claim} sentence uses my {extreme} pitch range.",
         "In the {claim} sentence, the pitch range is {extreme}.",
     ),
-    stage=Scale(
+    make=Scale(
         "Going by the sound, which of the three has the {} pitch range, from its low notes to its high notes?",
         ("narrowest", "widest"),
         (0.3, 5, 11),
         _over_ranges,
         lambda reading: pitch_range(pitch_contour(reading)),
         margin=3.5,
-    ).stage,
+    ).make,
 )

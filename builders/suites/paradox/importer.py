@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from bgmbench.builders.suites.tasks import Booth, Performance, Task, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task, UnfairError
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.hub_tables import pinned
 from bgmbench.loaders.voxparadox import CREDIT, Question, read_task
@@ -31,12 +31,12 @@ def imported(setting: str, dataset: str) -> Task:
     )
 
 
-def _make(snapshot: Snapshot, rows: Sequence[Question | LeftOut], booth: Booth) -> list[Performance]:
-    row = rows[booth.number]
+def _make(snapshot: Snapshot, rows: Sequence[Question | LeftOut], context: ProblemContext) -> list[AudioItem]:
+    row = rows[context.number]
     if isinstance(row, LeftOut):
         raise UnfairError(f"{row.item_id}: {row.reason}")
     file = str(snapshot.download(row.file_name))  # a failure here is the network's, and no reason to leave it out
     try:
-        return [Performance(row.item, [booth.studio.recording(file)], voice="recording")]
+        return [AudioItem(row.item, [context.maker.recording(file)], voice="recording")]
     except InputError as error:
         raise UnfairError(f"{row.item.item_id}: {str(error).replace(file, row.file_name).split('; ')[0]}") from None

@@ -7,7 +7,7 @@ import numpy as np
 from bgmbench.audio.pitch import Semitones, median_pitch, pitch_contour, semitones
 from bgmbench.audio.prosody import gliding, reshaped
 from bgmbench.audio.samples import Samples
-from bgmbench.builders.suites.paradox.attributes import Attribute, Brief, Scene
+from bgmbench.builders.suites.paradox.attributes import Attribute, Stimulus, StimulusInputs
 from bgmbench.builders.suites.paradox.melodies import centred, comfortable_pitch
 
 QUESTION = (
@@ -18,9 +18,9 @@ GLIDES: tuple[Semitones, ...] = (9, -9, 0)
 LEAST_GLIDE, MOST_DRIFT = 5, 1
 
 
-def _stage(brief: Brief) -> Scene:
-    voice, glide = brief.voices()[0], GLIDES[brief.truth]
-    [reading] = brief.read([voice])
+def _stimulus(inputs: StimulusInputs) -> Stimulus:
+    voice, glide = inputs.voices()[0], GLIDES[inputs.truth]
+    [reading] = inputs.read([voice])
     # Level for half of its length, and with the same mean pitch whichever way it then goes.
     melody = centred(gliding([-glide / 4, -glide / 4, glide * 3 / 4]), comfortable_pitch([reading]))
 
@@ -28,7 +28,7 @@ def _stage(brief: Brief) -> Scene:
         heard = _final_glide(readings[0])
         return bool(heard * np.sign(glide) >= LEAST_GLIDE if glide else abs(heard) <= MOST_DRIFT)
 
-    return Scene(QUESTION, [voice] * 2, [reshaped(reading, melody=melody)], holds)
+    return Stimulus(QUESTION, [voice] * 2, [reshaped(reading, melody=melody)], holds)
 
 
 def _final_glide(reading: Samples) -> Semitones:
@@ -47,6 +47,6 @@ INTONATION = Attribute(
         "I finish the next sentence in a {claim} tone.",
     ),
     training_remarks=("You will hear a {claim} pitch at the end.", "The ending of my sentence has a {claim} tone."),
-    stage=_stage,
+    make=_stimulus,
     sentences=1,
 )

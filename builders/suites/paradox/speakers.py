@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bgmbench.audio.pitch import HOP
 from bgmbench.audio.samples import Decibels, Samples
-from bgmbench.builders.suites.paradox.attributes import PLACES, THREE_SENTENCES, Attribute, Brief, Scene
+from bgmbench.builders.suites.paradox.attributes import PLACES, THREE_SENTENCES, Attribute, Stimulus, StimulusInputs
 from bgmbench.builders.suites.sexes import SEXES, is_pitched_like
 from bgmbench.schemas.errors import InputError
 
@@ -18,37 +18,37 @@ ATTEMPTS = 400  # the two men are told apart clearly in few sentences
 WINDOW, BINS, RIPPLES = 1024, slice(2, 490), slice(8, 200)
 
 
-def _count(brief: Brief) -> Scene:
-    casts = list(combinations(sorted(brief.voices(3)), brief.truth + 1))
-    speakers = list(casts[brief.booth.balanced(len(casts), "cast")])
-    turns = speakers + brief.chance.choices(speakers, k=4 - len(speakers))
-    brief.chance.shuffle(turns)
+def _count(inputs: StimulusInputs) -> Stimulus:
+    groups = list(combinations(sorted(inputs.voices(3)), inputs.truth + 1))
+    speakers = list(groups[inputs.context.balanced(len(groups), "cast")])
+    turns = speakers + inputs.chance.choices(speakers, k=4 - len(speakers))
+    inputs.chance.shuffle(turns)
     question = "Going by the sound of the voices, how many different people speak in the recording?"
-    return Scene(question, turns, brief.read(turns[1:]), partial(_are_told_apart, turns))
+    return Stimulus(question, turns, inputs.read(turns[1:]), partial(_are_told_apart, turns))
 
 
-def _identity(brief: Brief) -> Scene:
-    """Another attempt keeps the cast, or the voice that is easiest to tell apart would be right most often."""
-    voices = sorted(brief.voices(3))
-    casts = [(right, others) for right in voices for others in combinations(voices, 2) if right not in others]
-    right, others = casts[brief.booth.balanced(len(casts), "cast")]
-    readers = brief.chance.sample(others, 2)
-    readers.insert(brief.truth, right)
+def _identity(inputs: StimulusInputs) -> Stimulus:
+    """Another attempt keeps the speakers, or the voice that is easiest to tell apart would be right most often."""
+    voices = sorted(inputs.voices(3))
+    groups = [(right, others) for right in voices for others in combinations(voices, 2) if right not in others]
+    right, others = groups[inputs.context.balanced(len(groups), "cast")]
+    readers = inputs.chance.sample(others, 2)
+    readers.insert(inputs.truth, right)
     turns = [right, *readers]
     question = "Going by the sound of the voices, which of the three is spoken by the person who makes the remark?"
-    return Scene(f"{THREE_SENTENCES} {question}", turns, brief.read(readers), partial(_are_told_apart, turns))
+    return Stimulus(f"{THREE_SENTENCES} {question}", turns, inputs.read(readers), partial(_are_told_apart, turns))
 
 
-def _gender(brief: Brief) -> Scene:
-    sex = ("man", "woman")[brief.truth]
+def _gender(inputs: StimulusInputs) -> Stimulus:
+    sex = ("man", "woman")[inputs.truth]
     known = [name for name in SEXES if SEXES[name] == sex]
-    if not (voice := next((name for name in brief.voices() if name in known), None)):
+    if not (voice := next((name for name in inputs.voices() if name in known), None)):
         raise InputError(f"the task `gender` needs the voice {' or '.join(known)}; add it to `voice.model`")
 
     def holds(remark: Samples, readings: Sequence[Samples]) -> bool:
         return all(is_pitched_like(sex, part) for part in (remark, *readings))
 
-    return Scene("Going by the sound of the voice, who is speaking?", [voice] * 2, brief.read([voice]), holds)
+    return Stimulus("Going by the sound of the voice, who is speaking?", [voice] * 2, inputs.read([voice]), holds)
 
 
 def _are_told_apart(voices: Sequence[str], remark: Samples, readings: Sequence[Samples]) -> bool:
@@ -84,7 +84,7 @@ SPEAKER_COUNT = Attribute(
         "The number of voices in this recording is {claim}.",
     ),
     training_remarks=("The total number of speakers is {claim}.", "How many people are talking? Exactly {claim}."),
-    stage=_count,
+    make=_count,
     attempts=ATTEMPTS,
 )
 SPEAKER_IDENTITY = Attribute(
@@ -96,7 +96,7 @@ SPEAKER_IDENTITY = Attribute(
         "The {claim} sentence is spoken by me.",
     ),
     training_remarks=("My own voice returns in the {claim} sentence.", "I will read the {claim} sentence myself."),
-    stage=_identity,
+    make=_identity,
     attempts=ATTEMPTS,
 )
 GENDER = Attribute(
@@ -104,6 +104,6 @@ GENDER = Attribute(
     {"A man": "man", "A woman": "woman"},
     test_remarks=("I am a {claim}, as you can hear.", "This is a {claim} speaking.", "You are listening to a {claim}."),
     training_remarks=("The person talking is a {claim}.", "My voice is the voice of a {claim}."),
-    stage=_gender,
+    make=_gender,
     sentences=1,
 )

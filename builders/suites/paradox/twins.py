@@ -9,9 +9,9 @@ from statistics import fmean
 from bgmbench.builders.speech.spoken import spoken_form
 from bgmbench.builders.suites.options import Options, deal
 from bgmbench.builders.suites.paradox import sentences
-from bgmbench.builders.suites.paradox.attributes import Attribute, Brief
+from bgmbench.builders.suites.paradox.attributes import Attribute, StimulusInputs
 from bgmbench.builders.suites.paradox.clips import LaidOut, laid_out, seconds_with
-from bgmbench.builders.suites.tasks import Booth, Performance, Task, UnfairError
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task, UnfairError
 from bgmbench.schemas.items import Clip, Item
 from bgmbench.text.transcripts import compare
 
@@ -26,64 +26,64 @@ def task_of(attribute: Attribute, for_training: bool = False) -> Task:
     return Task(name, make, ITEMS, seconds_with(attribute.sentences), attempts=attribute.attempts)
 
 
-def _make(attribute: Attribute, for_training: bool, booth: Booth) -> list[Performance]:
-    labels, chance = list(attribute.claims), booth.chance()
-    options, false_label = dealt(booth, labels)
+def _make(attribute: Attribute, for_training: bool, context: ProblemContext) -> list[AudioItem]:
+    labels, chance = list(attribute.claims), context.chance()
+    options, false_label = dealt(context, labels)
     wording = chance.choice(attribute.training_remarks if for_training else attribute.test_remarks)
     read = chance.sample(sentences.FOR_TRAINING if for_training else sentences.FOR_TESTING, attribute.sentences)
-    brief = Brief(booth, chance, labels.index(options.label), read)
-    scene = attribute.stage(brief)
+    inputs = StimulusInputs(context, chance, labels.index(options.label), read)
+    stimulus = attribute.make(inputs)
 
-    def performed(setting: str, claimed: str, remark: str, parts: LaidOut) -> Performance:
-        if not scene.holds(parts.remark, parts.readings):
+    def with_audio(setting: str, claimed: str, remark: str, parts: LaidOut) -> AudioItem:
+        if not stimulus.holds(parts.remark, parts.readings):
             raise UnfairError(f"the {attribute.name.replace('_', ' ')} is not clear in the finished clip")
         text = " ".join([remark, *read])
         item = Item(
             setting,
-            item_id=booth.problem,
-            problem=booth.problem,
-            cluster=booth.problem,
+            item_id=context.problem,
+            problem=context.problem,
+            cluster=context.problem,
             clips=(Clip(text),),
             answer=options.answer,
             answer_type="choice",
             choices=options.choices,
             task=attribute.name,
-            instruction=options.instruction(scene.question),
+            instruction=options.instruction(stimulus.question),
             category=attribute.name,
             words_answer=options.letter(claimed),
         )
-        return Performance(item, [parts.clip], spoken_form(text), ", ".join(dict.fromkeys(scene.voices)))
+        return AudioItem(item, [parts.clip], spoken_form(text), ", ".join(dict.fromkeys(stimulus.voices)))
 
     claims = {attribute.name: false_label} | ({} if for_training else {attribute.name + AGREES: options.label})
-    remarks = [wording.format(claim=attribute.claims[claimed], extreme=scene.extreme) for claimed in claims.values()]
-    clips = laid_out([brief.say(remark, scene.voices[0]) for remark in remarks], scene.readings)
-    made = list(map(performed, claims, claims.values(), remarks, clips))
+    remarks = [wording.format(claim=attribute.claims[claimed], extreme=stimulus.extreme) for claimed in claims.values()]
+    clips = laid_out([inputs.say(remark, stimulus.voices[0]) for remark in remarks], stimulus.readings)
+    made = list(map(with_audio, claims, claims.values(), remarks, clips))
     return [
-        _recognised(booth, each, len(wording.split()), [attribute.claims[claimed], *scene.extreme.split()], read)
+        _recognised(context, each, len(wording.split()), [attribute.claims[claimed], *stimulus.extreme.split()], read)
         for claimed, each in zip(claims.values(), made, strict=True)
     ]
 
 
-def dealt(booth: Booth, labels: Sequence[str]) -> tuple[Options, str]:
+def dealt(context: ProblemContext, labels: Sequence[str]) -> tuple[Options, str]:
     """The options, and the false claim.
 
     The options keep their order round a ring, and a round's false claims are all as many steps from the truth. So
     each label and each letter is also falsely claimed once in a round.
     """
-    options, count = deal(booth, labels), len(labels)
+    options, count = deal(context, labels), len(labels)
     truth = labels.index(options.label)
     first = truth - options.choices.index(options.label)
-    steps = 1 + replace(booth, number=booth.number // count).balanced(count - 1, "claim")
+    steps = 1 + replace(context, number=context.number // count).balanced(count - 1, "claim")
     ring = tuple(labels[(first + place) % count] for place in range(count))
     return Options(ring, options.label), labels[(truth + steps) % count]
 
 
 def _recognised(
-    booth: Booth, made: Performance, remark_words: int, key_words: Sequence[str], read: Sequence[str]
-) -> Performance:
-    if not (transcripts := booth.hear(made.clips)):
+    context: ProblemContext, made: AudioItem, remark_words: int, key_words: Sequence[str], read: Sequence[str]
+) -> AudioItem:
+    if not (transcripts := context.hear(made.clips)):
         return made
-    heard, limit = _words(transcripts[0]), booth.studio.check.max_word_error_rate
+    heard, limit = _words(transcripts[0]), context.maker.check.max_word_error_rate
     opening = heard[: remark_words + 2]
     if lost := [key for key in key_words if all(compare(key, word).word_error_rate for word in opening)]:
         raise UnfairError(f"Whisper did not hear: {', '.join(lost)}")

@@ -6,7 +6,7 @@ import soundfile
 
 from bgmbench.builders import build
 from bgmbench.builders.commands import building, finished
-from bgmbench.builders.jobs import software as source_code
+from bgmbench.builders.jobs import software
 from tests.support import RATE, babble, edit, files_of, tune, write_recipe
 
 
@@ -55,10 +55,10 @@ def test_flags_libraries_and_the_code_are_inputs_too(recipe, tmp_path, monkeypat
         return finished.fingerprint(recipe, None, items, stems_only, tmp_path)
 
     seen = [fingerprint(), fingerprint(items=1), fingerprint(stems_only=True)]
-    monkeypatch.setattr(finished, "software", dict)
+    monkeypatch.setattr(finished, "versions", dict)
     seen.append(fingerprint())
-    monkeypatch.setattr(source_code, "FOLDERS", source_code.FOLDERS[1:])
-    monkeypatch.setattr(finished, "source_digest", source_code.source_digest.__wrapped__)
+    monkeypatch.setattr(software, "FOLDERS", software.FOLDERS[1:])
+    monkeypatch.setattr(finished, "source_digest", software.source_digest.__wrapped__)
     assert len({*seen, fingerprint(), None}) == 6
 
 

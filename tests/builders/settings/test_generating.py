@@ -53,10 +53,10 @@ def test_a_suite_is_published_and_verified_on_the_hub(tones, hub):
 
 
 def test_an_unfair_draw_is_made_again_and_a_hopeless_problem_is_replaced(tmp_path, monkeypatch):
-    def picky(booth):
-        if booth.number == 0 or booth.attempt < booth.number - 1:
+    def picky(context):
+        if context.number == 0 or context.attempt < context.number - 1:
             raise UnfairError("it is too close")
-        return list(highest_tone(replace(booth, task="own")))
+        return list(highest_tone(replace(context, task="own")))
 
     dataset = build_with(picky, tmp_path, monkeypatch)
     assert [(row["problem"], row["attempt"]) for row in rows_of(dataset, "clean")[::4]] == [
@@ -67,7 +67,7 @@ def test_an_unfair_draw_is_made_again_and_a_hopeless_problem_is_replaced(tmp_pat
 
 
 def test_a_task_that_never_comes_out_stops_the_build(tmp_path, monkeypatch):
-    def hopeless(booth):
+    def hopeless(context):
         raise UnfairError("Whisper heard nothing")
 
     with pytest.raises(InputError, match="keep failing, the last because Whisper heard nothing"):

@@ -25,7 +25,7 @@ from bgmbench.builders import InputError, build, verify
 from bgmbench.builders.commands.inputs import gather
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
-from bgmbench.builders.speech.takes import Script, Studio
+from bgmbench.builders.speech.takes import SpeechMaker, VoicedItem
 from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from bgmbench.builders.speech.voices.coqui import CoquiSpeaker
 from bgmbench.builders.speech.voices.piper import CPU, CUDA, PiperSpeaker
@@ -193,7 +193,7 @@ def test_a_wrong_voice_is_named(tmp_path, voice, message):
 
 
 def test_a_sentence_is_spoken_once_for_all_items_settings_and_workers(tmp_path):
-    log, studio = tmp_path / "said", Studio(Cache(tmp_path / "cache"), 0, CheckRecipe(enabled=False), None)
+    log, maker = tmp_path / "said", SpeechMaker(Cache(tmp_path / "cache"), 0, CheckRecipe(enabled=False), None)
     voice, latest = fetch_voice("piper", VOICE, Path()), time.time() + 60
 
     def say(wording, seed):
@@ -207,7 +207,7 @@ def test_a_sentence_is_spoken_once_for_all_items_settings_and_workers(tmp_path):
             (tmp_path / f"worker{os.getpid()}").touch()
             while len(list(tmp_path.glob("worker*"))) < 2 and time.time() < latest:
                 time.sleep(0.01)
-            studio.record(Script(Item(setting, text, text, text, (Clip(text),), "1", "number"), voice, "MIT"))
+            maker.speak(VoicedItem(Item(setting, text, text, text, (Clip(text),), "1", "number"), voice, "MIT"))
 
     texts = [("near", "Go up. Sit down. Who?"), ("far", "Go up. Sit down. Why?"), ("far", "Who? Go up. Go up.")]
     Workers.start(2, silent).run("", [partial(record, *each) for each in texts])
@@ -233,17 +233,17 @@ def test_a_gpu_is_chosen_where_it_can_be_used(tmp_path, monkeypatch, has_gpu, pr
     monkeypatch.setattr("torch.cuda.is_available", lambda: has_gpu)
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: providers)
     inputs = gather(recipe_for(tmp_path, ["Fine?"], LISTENING), None, None, tmp_path, Workers.start(1, silent))
-    assert (inputs.voices[0].device, inputs.studio.device, CoquiSpeaker.best_device()) == (piper, others, others)
+    assert (inputs.voices[0].device, inputs.maker.device, CoquiSpeaker.best_device()) == (piper, others, others)
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_the_cpus_speech_never_passes_for_a_gpus(tmp_path):
     if CUDA in onnxruntime.get_available_providers():
         pytest.skip("needs an ONNX Runtime without CUDA")
-    studio, voice = Studio(Cache(tmp_path), 0, CheckRecipe(), None), fetch_voice("piper", VOICE, Path())
-    studio.sentence("Fine?", voice, 0)
+    maker, voice = SpeechMaker(Cache(tmp_path), 0, CheckRecipe(), None), fetch_voice("piper", VOICE, Path())
+    maker.sentence("Fine?", voice, 0)
     with pytest.raises(InputError, match="could not start on the GPU"):
-        studio.sentence("Fine?", replace(voice, device="cuda"), 0)
+        maker.sentence("Fine?", replace(voice, device="cuda"), 0)
 
 
 def test_a_wrong_option_letter_is_caught_though_the_draft_has_the_right_one(tmp_path, monkeypatch):
@@ -276,7 +276,7 @@ def test_whisper_writes_what_transformers_does_whatever_the_draft(sayings, monke
 
 def test_short_clips_are_heard_once_each_and_alike_in_any_batch(sayings, tmp_path):
     whisper = fetch_checkpoint("openai/whisper-base", Path())
-    together, alone = (Studio(Cache(tmp_path / name), 0, CheckRecipe(), whisper) for name in ("together", "alone"))
+    together, alone = (SpeechMaker(Cache(tmp_path / name), 0, CheckRecipe(), whisper) for name in ("together", "alone"))
     heard = together.transcripts([*sayings, sayings[0]])
     assert heard == [alone.transcripts([clip])[0] for clip in [*sayings, sayings[0]]]
     assert compare("Salt water is heavier than fresh water.", heard[2]).word_error_rate == 0
@@ -305,6 +305,6 @@ def test_the_first_releases_cache_still_decides_the_audio(tmp_path, monkeypatch)
     [files], tone = inputs.voices, level(at_peak(np.sin(np.arange(8000) / 9)))
     clip = level(np.pad(tone, 8000))
     plant("speech", ("Fine?", "Fine?", files.voice, files.engine_version, 0, 0), to_flac(tone))
-    plant("transcripts", ([sha256(clip)], inputs.studio.whisper.identity), msgspec.msgpack.encode("Fine!"))
+    plant("transcripts", ([sha256(clip)], inputs.maker.whisper.identity), msgspec.msgpack.encode("Fine!"))
     [row] = rows_of(built(recipe), "clean")
     assert (row["audio_sha256"], row["transcript"], row["attempt"]) == (sha256(clip), "Fine!", 0)

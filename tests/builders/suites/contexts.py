@@ -1,10 +1,10 @@
-"""Booths for tasks that need no voice."""
+"""Contexts for tasks that need no voice."""
 
-from bgmbench.builders.speech.takes import Studio
-from bgmbench.builders.suites.tasks import Booth
+from bgmbench.builders.speech.takes import SpeechMaker
+from bgmbench.builders.suites.tasks import ProblemContext
 from bgmbench.schemas.recipe import CheckRecipe
 
 
-def booths(task, problems, seed=0, attempt=0):
-    studio = Studio(None, seed, CheckRecipe(enabled=False), None)
-    return [Booth(task, number, attempt, studio, ()) for number in range(problems)]
+def contexts(task, problems, seed=0, attempt=0):
+    maker = SpeechMaker(None, seed, CheckRecipe(enabled=False), None)
+    return [ProblemContext(task, number, attempt, maker, ()) for number in range(problems)]

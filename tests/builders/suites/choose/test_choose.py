@@ -12,11 +12,11 @@ from scipy import stats
 from bgmbench.builders import build, verify
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.recipes.reading import PACKAGED
-from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices import fetch_voice
 from bgmbench.builders.suites.choose import TASKS, intonation, music, pauses, scenes, sentences, speakers
 from bgmbench.builders.suites.choose.problems import Sound, nested
-from bgmbench.builders.suites.tasks import Booth, UnfairError
+from bgmbench.builders.suites.tasks import ProblemContext, UnfairError
 from bgmbench.loaders.dataset import open_dataset
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.recipe import CheckRecipe
@@ -56,8 +56,10 @@ def asked(rows):
     return {task: [solvers.question_of(row) for row in own] for task, own in rows.items()}
 
 
-def booth_of(task, number=0, voices=()):
-    return Booth(task, number, 0, Studio(Cache(cache_folder()), 0, CheckRecipe(enabled=False), None), voices)
+def context_of(task, number=0, voices=()):
+    return ProblemContext(
+        task, number, 0, SpeechMaker(Cache(cache_folder()), 0, CheckRecipe(enabled=False), None), voices
+    )
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -138,7 +140,7 @@ def test_answers_are_balanced_in_every_prefix(rows):
 
 def test_one_size_says_nothing_of_the_places_in_another():
     sounds = [Sound(np.zeros(1, np.int16), str(number)) for number in range(5)]
-    problems = [[each.item for each in nested(booth_of("any", n), "time", "Which?", sounds)] for n in range(600)]
+    problems = [[each.item for each in nested(context_of("any", n), "time", "Which?", sounds)] for n in range(600)]
     for few, more in pairwise(range(4)):
         pairs = Counter((items[few].answer, items[more].answer) for items in problems)
         assert len(pairs) == (few + 2) * (more + 2) and stats.chisquare(list(pairs.values())).pvalue > 0.001
@@ -161,7 +163,7 @@ def test_one_size_says_nothing_of_the_places_in_another():
 def test_clips_that_do_not_bear_their_answer_out_are_refused(rows, monkeypatch, voices, task, module, name, broken):
     monkeypatch.setattr(module, name, broken)
     with pytest.raises(UnfairError):
-        TASKS[task].make(booth_of(task, voices=voices))
+        TASKS[task].make(context_of(task, voices=voices))
 
 
 @pytest.fixture(scope="module")
@@ -171,14 +173,16 @@ def voices(tmp_path_factory):
 
 @pytest.mark.parametrize("heard", ["Nothing like it.", " ".join(POOL)], ids=["nowhere", "everywhere"])
 def test_a_word_that_is_heard_nowhere_or_everywhere_is_refused(rows, monkeypatch, voices, heard):
-    monkeypatch.setattr(Booth, "hear", lambda _, clips: [heard] * len(clips))
+    monkeypatch.setattr(ProblemContext, "hear", lambda _, clips: [heard] * len(clips))
     with pytest.raises(UnfairError, match="in the right clip alone"):
-        TASKS["says_word"].make(booth_of("says_word", voices=voices))
+        TASKS["says_word"].make(context_of("says_word", voices=voices))
 
 
 def test_whisper_checks_the_words(built, monkeypatch):
     # The same Whisper has heard the same clips for the solver.
-    monkeypatch.setattr(Studio, "transcripts", lambda _, clips: [solvers.transcript(clip.tobytes()) for clip in clips])
+    monkeypatch.setattr(
+        SpeechMaker, "transcripts", lambda _, clips: [solvers.transcript(clip.tobytes()) for clip in clips]
+    )
     dataset = built("heard", check='model = "openai/whisper-tiny"', settings=["says_word"], items=4, stems_only=True)
     for row in rows_of(dataset, "clean"):
         says_it = [row["instruction"].split('"')[1] in line for line in row["transcript"].split("\n")]
@@ -211,7 +215,7 @@ def test_it_verifies_and_loads(mixed):
 
 def test_fewer_items_are_the_first_of_more(built, rows, monkeypatch):
     monkeypatch.setattr(
-        "bgmbench.builders.settings.generating.Production._key", lambda self, _, n: ("anew", self.task.name, n)
+        "bgmbench.builders.settings.generating.SuiteSetting._key", lambda self, _, n: ("anew", self.task.name, n)
     )
     fewer = built("fewer", items=3, stems_only=True)
     for task, own in rows.items():

@@ -9,9 +9,9 @@ import pytest
 from scipy.stats import binom
 
 from bgmbench.builders import build, verify
-from bgmbench.builders.suites.listen import KINDS
+from bgmbench.builders.suites.listen import QUESTION_TYPES
 from bgmbench.eval import grade
-from tests.builders.suites.contexts import booths
+from tests.builders.suites.contexts import contexts
 from tests.builders.suites.listen.solvers import SOLVERS, letter
 from tests.builders.suites.listen.transcribers import heard, notes_in, read
 from tests.support import manifest_of, rows_of
@@ -73,10 +73,10 @@ def sixths(values):
     return np.searchsorted(np.quantile(values, np.arange(1, 6) / 6), values)
 
 
-@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", QUESTION_TYPES, ids=lambda kind: kind.name)
 def test_solvers_without_the_music_are_at_chance(kind):
     """On many more problems than could be played here. The tests above tie a clip's length to its score's."""
-    options, scores, _ = zip(*map(kind.pose, booths(kind.name, DRAWN)), strict=True)
+    options, scores, _ = zip(*map(kind.pose, contexts(kind.name, DRAWN)), strict=True)
     labels, letters = [each.label for each in options], [each.answer for each in options]
     seconds = np.array([60 * score.beats / score.tempo_bpm for score in scores])
     assert seconds.min() >= 4 and seconds.max() <= 12
@@ -101,7 +101,7 @@ def test_solvers_without_the_music_are_at_chance(kind):
 def test_it_verifies_and_opens_with_plain_datasets(built):
     assert verify(built, workers=1) == 0  # it counts mixes, and raises any fault
     splits = datasets.load_dataset(str(built))
-    assert set(splits) == set(SOLVERS) == {kind.name for kind in KINDS} == set(manifest_of(built)["settings"])
+    assert set(splits) == set(SOLVERS) == {kind.name for kind in QUESTION_TYPES} == set(manifest_of(built)["settings"])
     rows = [rows.remove_columns("audio")[0] for rows in splits.values()]
     assert Counter(row["category"] for row in rows) == {"perception": 3, "understanding": 3, "reasoning": 3}
     for row in rows:
@@ -118,7 +118,7 @@ def test_more_items_change_no_earlier_one(built, tmp_path, monkeypatch):
         assert few == many[:2]
 
 
-@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", QUESTION_TYPES, ids=lambda kind: kind.name)
 def test_a_reply_in_an_options_words_is_graded_as_that_option(kind):
     choices = list(kind.truths)
     for name, choice in zip("ABCD", choices, strict=False):

@@ -16,19 +16,19 @@ from bgmbench.builders import InputError, build, preferences, verify
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.recipes.reading import read_recipe
 from bgmbench.builders.speech.spoken import sentences as split_into_sentences
-from bgmbench.builders.speech.takes import Studio
+from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices import fetch_voice
 from bgmbench.builders.suites.paradox import ATTRIBUTES, TASKS, comparisons, intonation, sentences
-from bgmbench.builders.suites.paradox.attributes import Brief
+from bgmbench.builders.suites.paradox.attributes import StimulusInputs
 from bgmbench.builders.suites.paradox.sentences import FOR_TESTING, FOR_TRAINING
 from bgmbench.builders.suites.paradox.speakers import SPEAKER_IDENTITY
 from bgmbench.builders.suites.paradox.twins import dealt
-from bgmbench.builders.suites.tasks import Booth, UnfairError
+from bgmbench.builders.suites.tasks import ProblemContext, UnfairError
 from bgmbench.eval import grade
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.errors import Problems
 from bgmbench.schemas.recipe import CheckRecipe
-from tests.builders.suites.contexts import booths
+from tests.builders.suites.contexts import contexts
 from tests.builders.suites.paradox.solvers import PLACES, parts_of, solve
 from tests.support import command, rows_of
 
@@ -71,11 +71,11 @@ def rows(folders):
 
 
 @pytest.fixture(scope="module")
-def booth_for():
+def context_for():
     """As the build's own for a task's first problem, so that its sentences are in the cache."""
-    studio = Studio(Cache(cache_folder()), 0, CheckRecipe(max_word_error_rate=1), None)
+    maker = SpeechMaker(Cache(cache_folder()), 0, CheckRecipe(max_word_error_rate=1), None)
     voices = [fetch_voice("piper", name, Path()) for name in (WOMAN, MAN)]
-    return lambda task, number=0: Booth(task, number, 0, studio, voices)
+    return lambda task, number=0: ProblemContext(task, number, 0, maker, voices)
 
 
 def option(row, letter):
@@ -113,7 +113,7 @@ def test_the_datasets_verify(folders):
 
 @pytest.mark.parametrize(("labels", "seed"), [(PLACES, 0), (PLACES, 1), (("A man", "A woman"), 0)])
 def test_answers_and_claims_are_balanced_over_letters_and_labels(labels, seed):
-    deals, count = [dealt(booth, labels) for booth in booths("task", 108, seed)], len(labels)
+    deals, count = [dealt(context, labels) for context in contexts("task", 108, seed)], len(labels)
     for counted, kinds in (
         (Counter((options.label, options.answer) for options, _ in deals), count**2),
         (Counter((options.label, claim) for options, claim in deals), count * (count - 1)),
@@ -158,24 +158,24 @@ def test_whisper_hears_the_claim(tmp_path):
         ("1st 2nd 3rd slowest fastest" + " and so on" * 30, "word error rate"),
     ],
 )
-def test_an_item_is_kept_only_if_its_key_words_are_heard(booth_for, monkeypatch, transcript, fault):
-    monkeypatch.setattr(Studio, "transcripts", lambda *_: [transcript])
-    booth = booth_for("speed")
+def test_an_item_is_kept_only_if_its_key_words_are_heard(context_for, monkeypatch, transcript, fault):
+    monkeypatch.setattr(SpeechMaker, "transcripts", lambda *_: [transcript])
+    context = context_for("speed")
     if fault:
         with pytest.raises(UnfairError, match=fault):
-            TASKS["speed"].make(booth)
+            TASKS["speed"].make(context)
     else:
-        assert [each.transcript for each in TASKS["speed"].make(booth)] == [transcript] * 2
+        assert [each.transcript for each in TASKS["speed"].make(context)] == [transcript] * 2
 
 
 @pytest.mark.parametrize("task", ["speed", "pitch", "pitch_range", "intonation"])
-def test_a_sound_that_does_not_show_its_answer_is_drawn_again(booth_for, monkeypatch, task):
+def test_a_sound_that_does_not_show_its_answer_is_drawn_again(context_for, monkeypatch, task):
     drone = np.tile(np.arange(-50, 50, dtype=np.int16) * 50, 200)
     for module in (comparisons, intonation):
         monkeypatch.setattr(module, "reshaped", lambda *_, **__: drone)
     with pytest.raises(UnfairError, match="not clear in the finished clip"):
         for number in range(2):  # a drone is a fair flat ending
-            TASKS[task].make(booth_for(task, number))
+            TASKS[task].make(context_for(task, number))
 
 
 @pytest.mark.parametrize(("task", "message"), [("gender", "needs the voice en_US-john"), ("speaker_count", "3 voices")])
@@ -192,27 +192,27 @@ def test_a_recipe_without_a_voice_is_told_so(tmp_path):
         build(tmp_path / "r.toml", tmp_path / "out", workers=1)
 
 
-def test_each_voice_of_a_cast_makes_the_remark_as_often_in_every_attempt(monkeypatch):
-    monkeypatch.setattr(Brief, "voices", lambda *_: list("abcd"))
-    monkeypatch.setattr(Brief, "read", lambda *_: [])
+def test_each_voice_of_a_group_makes_the_remark_as_often_in_every_attempt(monkeypatch):
+    monkeypatch.setattr(StimulusInputs, "voices", lambda *_: list("abcd"))
+    monkeypatch.setattr(StimulusInputs, "read", lambda *_: [])
     first, later = (
         [
-            SPEAKER_IDENTITY.stage(Brief(booth, booth.chance(), 0, ())).voices
-            for booth in booths("task", 108, 0, attempt)
+            SPEAKER_IDENTITY.make(StimulusInputs(context, context.chance(), 0, ())).voices
+            for context in contexts("task", 108, 0, attempt)
         ]
         for attempt in (0, 7)
     )
-    casts = [[(turns[0], frozenset(turns)) for turns in own] for own in (first, later)]
-    assert casts[0] == casts[1] and list(Counter(casts[0]).values()) == [9] * 12
+    groups = [[(turns[0], frozenset(turns)) for turns in own] for own in (first, later)]
+    assert groups[0] == groups[1] and list(Counter(groups[0]).values()) == [9] * 12
 
 
-def test_an_item_that_has_lost_a_whole_sentence_is_drawn_again(booth_for, monkeypatch):
-    said = [each.spoken_text for each in TASKS["volume"].make(booth_for("volume"))]
-    booth = booth_for("volume")
-    booth = replace(booth, studio=replace(booth.studio, check=CheckRecipe(max_word_error_rate=0.4)))
-    monkeypatch.setattr(Studio, "transcripts", lambda *_: [" ".join(split_into_sentences(said.pop(0))[:-1])])
+def test_an_item_that_has_lost_a_whole_sentence_is_drawn_again(context_for, monkeypatch):
+    said = [each.spoken_text for each in TASKS["volume"].make(context_for("volume"))]
+    context = context_for("volume")
+    context = replace(context, maker=replace(context.maker, check=CheckRecipe(max_word_error_rate=0.4)))
+    monkeypatch.setattr(SpeechMaker, "transcripts", lambda *_: [" ".join(split_into_sentences(said.pop(0))[:-1])])
     with pytest.raises(UnfairError, match="did not hear"):
-        TASKS["volume"].make(booth)
+        TASKS["volume"].make(context)
 
 
 def test_no_sentence_of_training_can_be_in_a_test_item():
