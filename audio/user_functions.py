@@ -12,7 +12,6 @@ import sys
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ from bgmbench.audio.samples import FULL_SCALE, Samples, Signal, as_signal
 from bgmbench.schemas.errors import InputError
 
 SignalFunction = Callable[[Signal, np.random.Generator], Signal]
-FUNCTION_NAME = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+FUNCTION_NAME = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def user_function(given: str | SignalFunction, folder: Path = Path()) -> UserFun
 def _imported(name: str, folder: Path) -> SignalFunction:
     if not FUNCTION_NAME.fullmatch(name):
         raise InputError(f"{name}: is not `module:function`; for `quieter` in effects.py, give effects:quieter")
-    module_name, _, attributes = name.partition(":")
+    module_name, _, function_name = name.partition(":")
     sys.path.insert(0, place := str(folder.absolute()))
     try:
         importlib.invalidate_caches()  # the file may be newer than this process
@@ -94,7 +93,7 @@ def _imported(name: str, folder: Path) -> SignalFunction:
         ) from error
     finally:
         sys.path.remove(place)
-    found: object = reduce(lambda owner, part: getattr(owner, part, None), attributes.split("."), module)
-    if not callable(found):
-        raise InputError(f"{name}: {module!r} has no function `{attributes}`; correct the name")
-    return found
+    function: SignalFunction | None = getattr(module, function_name, None)
+    if not callable(function):
+        raise InputError(f"{name}: {module!r} has no function `{function_name}`; correct the name")
+    return function

@@ -7,13 +7,13 @@ import msgspec
 
 from bgmbench.schemas.dataset import Manifest, Mix, SpokenItem, Track
 from bgmbench.schemas.leaderboard import AnswerKey, BuiltFrom, Rules, Submission
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.recipe import Recipe
 from bgmbench.schemas.run import Judgement, Response, Run
 
 STORED = (
     *(Recipe, Manifest, SpokenItem, Mix, Track),
-    *(ModelRecipe, Run, Response, Judgement),
+    *(ModelSpec, Run, Response, Judgement),
     *(Rules, AnswerKey, Submission, BuiltFrom),
 )
 

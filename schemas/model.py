@@ -21,7 +21,7 @@ class AudioInput(Record, frozen=True):
     before_text: Annotated[bool, about("Whether the audio must come before the instruction.")] = False
 
 
-class ModelRecipe(Record, frozen=True):
+class ModelSpec(Record, frozen=True):
     name: Annotated[Text, about("Its name in tables.")]
     base: Annotated[Text | None, about("The catalogue entry that gives every key that is left out.")] = None
     backend: Annotated[Backend, about("By default `vllm` if there are weights, and else `cascade`.")] = "cascade"
@@ -51,3 +51,6 @@ class ModelRecipe(Record, frozen=True):
     takes_seed: Annotated[bool, about("Whether a sampled request may carry its `seed`.")] = True
     requests_per_minute: Annotated[float, about("Over all servers together.", gt=0)] | None = None
     timeout_s: Annotated[Seconds, about("For one reply.")] = 600
+
+
+ModelRecipe = ModelSpec  # its former name, which tests/hub still imports

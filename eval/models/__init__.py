@@ -9,7 +9,7 @@ from bgmbench.eval.models.catalogue import OFFICIAL, official_models
 from bgmbench.eval.models.function import FunctionModel, PythonModel, Respond
 from bgmbench.eval.models.interface import Model
 from bgmbench.eval.models.local.model import InProcessModel
-from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.model_files import read_spec
 from bgmbench.eval.models.served.model import ServedModel
 from bgmbench.schemas.errors import InputError, Problems
 
@@ -23,12 +23,12 @@ def load_model(model: ModelChoice, endpoints: Sequence[str] = (), vllm: str | Pa
     if not isinstance(model, str | Path):
         loaded: Model = FunctionModel(model)
     else:
-        recipe, beside = read_recipe(model, has_endpoint=bool(endpoints))
-        if vllm and recipe.serve_command[0] == "vllm":
-            recipe = replace(recipe, serve_command=(str(vllm), *recipe.serve_command[1:]))
-        if recipe.backend in ("vllm", "api"):
-            return ServedModel(replace(recipe, endpoints=tuple(endpoints) or recipe.endpoints), beside)
-        loaded = InProcessModel(recipe, beside)
+        spec, beside = read_spec(model, has_endpoint=bool(endpoints))
+        if vllm and spec.serve_command[0] == "vllm":
+            spec = replace(spec, serve_command=(str(vllm), *spec.serve_command[1:]))
+        if spec.backend in ("vllm", "api"):
+            return ServedModel(replace(spec, endpoints=tuple(endpoints) or spec.endpoints), beside)
+        loaded = InProcessModel(spec, beside)
     if endpoints:
         raise InputError(f"{loaded.name}: runs in this process; leave out --endpoint")
     return loaded

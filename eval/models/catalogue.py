@@ -14,7 +14,7 @@ ROOM = ("--max-model-len", "16384", "--max-num-batched-tokens", "16384")
 
 
 class Entry(Record, frozen=True):
-    recipe: dict[str, Any]
+    spec: dict[str, Any]
     has_run: bool
     """Whether bgmbench has ever run the real model."""
     needs: str
@@ -25,9 +25,9 @@ class Entry(Record, frozen=True):
 
     @property
     def keys(self) -> dict[str, Any]:
-        if "backend" in self.recipe:
-            return self.recipe
-        return self.recipe | {"backend": "vllm", "serve_args": [*ROOM, *self.recipe.get("serve_args", ())]}
+        if "backend" in self.spec:
+            return self.spec
+        return self.spec | {"backend": "vllm", "serve_args": [*ROOM, *self.spec.get("serve_args", ())]}
 
 
 @cache

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bgmbench.eval.models.catalogue import catalogue
-from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.model_files import read_spec
 from bgmbench.eval.models.served.model import IN_WEIGHTS
 from bgmbench.eval.models.served.serving import INTERLEAVE, serve_command
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 
 HEADINGS = ("Model", "Weights", "Needs", "Official", "Run")
 PORT = 8000
@@ -17,30 +17,30 @@ PORT = 8000
 def catalogue_rows() -> Iterator[list[str]]:
     for name, entry in catalogue().items():
         marks = ["yes" if entry.official else "no", "yes" if entry.has_run else "never"]
-        yield [name, _weights(read_recipe(name)[0]), entry.needs, *marks]
+        yield [name, _weights(read_spec(name)[0]), entry.needs, *marks]
 
 
 def description(model: str) -> Iterator[str]:
     """Comments and then the serve command, so that a shell can take the whole of it."""
-    recipe, beside = read_recipe(model)
-    lines = [f"{recipe.name}: {_weights(recipe)}, with the back end `{recipe.backend}`."]
-    if entry := catalogue().get(recipe.base or ""):
+    spec, beside = read_spec(model)
+    lines = [f"{spec.name}: {_weights(spec)}, with the back end `{spec.backend}`."]
+    if entry := catalogue().get(spec.base or ""):
         status = "has run" if entry.has_run else "has never run"
-        lines += [f"It needs {entry.needs}. bgmbench {status} the real {recipe.base}.", entry.note]
-    if recipe.key_variable:
-        lines.append(f"Its key is read from {recipe.key_variable}.")
-    if recipe.backend == "vllm" and recipe.audio.max_clips != 1 and INTERLEAVE not in recipe.serve_args:
+        lines += [f"It needs {entry.needs}. bgmbench {status} the real {spec.base}.", entry.note]
+    if spec.key_variable:
+        lines.append(f"Its key is read from {spec.key_variable}.")
+    if spec.backend == "vllm" and spec.audio.max_clips != 1 and INTERLEAVE not in spec.serve_args:
         lines.append(f"For items with several clips, add {INTERLEAVE}.")
     yield from (f"# {line}" for line in "\n".join(lines).splitlines() if line)
-    if recipe.backend == "vllm":
-        yield _shell_command(recipe, beside)
+    if spec.backend == "vllm":
+        yield _shell_command(spec, beside)
 
 
-def _weights(recipe: ModelRecipe) -> str:
-    return recipe.weights or f"{recipe.whisper} + {recipe.llm}"
+def _weights(spec: ModelSpec) -> str:
+    return spec.weights or f"{spec.whisper} + {spec.llm}"
 
 
-def _shell_command(recipe: ModelRecipe, beside: Path) -> str:
+def _shell_command(spec: ModelSpec, beside: Path) -> str:
     """An adapter must be a folder, which for one on the Hub only `hf download` can name."""
 
     def located(name: str) -> tuple[str, list[str]]:
@@ -51,14 +51,14 @@ def _shell_command(recipe: ModelRecipe, beside: Path) -> str:
 
     def folder(name: str) -> str:
         if name.startswith(IN_WEIGHTS):
-            return f"{folder(str(recipe.weights))}/{shlex.quote(name.removeprefix(IN_WEIGHTS))}"
+            return f"{folder(str(spec.weights))}/{shlex.quote(name.removeprefix(IN_WEIGHTS))}"
         place, revision = located(name)
         fetch = shlex.join(["hf", "download", place, *revision, "--quiet"])
         return shlex.quote(place) if (beside / name).is_dir() else f'"$({fetch})"'
 
-    (weights, revision), slot = located(str(recipe.weights)), "%ADAPTER%"
-    words = [*serve_command(recipe, weights, slot if recipe.adapter else None, PORT), *revision]
+    (weights, revision), slot = located(str(spec.weights)), "%ADAPTER%"
+    words = [*serve_command(spec, weights, slot if spec.adapter else None, PORT), *revision]
     return " ".join(
-        shlex.quote(word.removesuffix(slot)) + folder(recipe.adapter) if word.endswith(slot) else shlex.quote(word)
+        shlex.quote(word.removesuffix(slot)) + folder(spec.adapter) if word.endswith(slot) else shlex.quote(word)
         for word in words
     )

@@ -1,4 +1,4 @@
-"""From a name or a TOML file to a model's recipe."""
+"""From a name or a TOML file to a model's spec."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from bgmbench.eval.models.served.chat_api import OWN_FIELDS
 from bgmbench.eval.models.weights import public_name
 from bgmbench.loaders.text_files import read_toml
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.model import Backend, ModelRecipe
+from bgmbench.schemas.model import Backend, ModelSpec
 from bgmbench.schemas.records import parse, suggest
 
 _ANY = {"name", "base", "backend", "max_tokens"}
@@ -35,14 +35,14 @@ _KEYS: dict[Backend, set[str]] = {
 }
 
 
-def read_recipe(model: str | Path, has_endpoint: bool = False) -> tuple[ModelRecipe, Path]:
-    """The recipe, and the folder that its paths start from."""
+def read_spec(model: str | Path, has_endpoint: bool = False) -> tuple[ModelSpec, Path]:
+    """The spec, and the folder that its paths start from."""
     name, path = str(model), Path(model)
     if name in catalogue():
         return _resolved({"name": name, "base": name}, name), Path()
     if parts := re.fullmatch(r"cascade:([^+]+)\+([^+]+)", name):
         short = f"cascade:{Path(parts[1]).name}+{Path(parts[2]).name}"
-        return ModelRecipe(short, whisper=parts[1], llm=parts[2]), Path()
+        return ModelSpec(short, whisper=parts[1], llm=parts[2]), Path()
     if path.suffix.lower() == ".toml":
         if not path.is_file():
             raise InputError(f"{path}: no such file; correct the name")
@@ -51,15 +51,15 @@ def read_recipe(model: str | Path, has_endpoint: bool = False) -> tuple[ModelRec
         if name.lower() == str(listed.keys.get("weights")).lower() and listed.keys.get("backend") != "api":
             raise InputError(f"{name}: needs its own requests, which its catalogue entry has; give --model {entry}")
     if has_endpoint and name.strip():
-        return ModelRecipe(public_name(name), backend="api", weights=name), Path()
+        return ModelSpec(public_name(name), backend="api", weights=name), Path()
     raise InputError(
         f"{name}: no such model; {suggest(name, list(catalogue()))} "
         "(`bgmbench models` lists them; any other needs a .toml file or --endpoint)"
     )
 
 
-def _resolved(own: dict[str, Any], place: object) -> ModelRecipe:
-    stated = parse(own, ModelRecipe, place)
+def _resolved(own: dict[str, Any], place: object) -> ModelSpec:
+    stated = parse(own, ModelSpec, place)
     if stated.base and stated.base not in catalogue():
         raise InputError(f"{place}: `base` is `{stated.base}`; {suggest(stated.base, list(catalogue()))}")
     base = catalogue()[stated.base].keys if stated.base else {"backend": "vllm" if stated.weights else "cascade"}
@@ -69,39 +69,42 @@ def _resolved(own: dict[str, Any], place: object) -> ModelRecipe:
     merged = inherited | own
     for key in inherited.keys() & own.keys() & {"audio", "request", "serve_args"}:
         merged[key] = inherited[key] + own[key] if key == "serve_args" else inherited[key] | own[key]
-    recipe = parse(merged, ModelRecipe, place)
-    if faults := [f"{place}: {fault}" for fault in _faults(recipe, set(own))]:
+    spec = parse(merged, ModelSpec, place)
+    if faults := [f"{place}: {fault}" for fault in _faults(spec, set(own))]:
         raise InputError(*faults)
-    return recipe
+    return spec
 
 
-def _faults(recipe: ModelRecipe, stated: set[str]) -> Iterator[str]:
-    for key in sorted(stated - _KEYS[recipe.backend] - {"adapter"}):
-        yield f"`{key}` has no effect with the back end `{recipe.backend}`; remove it, or set `backend`"
-    if recipe.backend != "cascade" and not recipe.weights:
+def _faults(spec: ModelSpec, stated: set[str]) -> Iterator[str]:
+    for key in sorted(stated - _KEYS[spec.backend] - {"adapter"}):
+        yield f"`{key}` has no effect with the back end `{spec.backend}`; remove it, or set `backend`"
+    if spec.backend != "cascade" and not spec.weights:
         yield "has no `weights`; give a Hub name, a folder, or the API's name for the model"
-    if recipe.adapter and recipe.backend != "vllm":
+    if spec.adapter and spec.backend != "vllm":
         yield 'only the back end `vllm` applies an adapter; merge it into the weights, and set adapter = ""'
-    if recipe.system_prompt and not recipe.takes_system_prompt:
+    if spec.system_prompt and not spec.takes_system_prompt:
         yield "this model takes no `system_prompt` with audio; remove it"
-    for field in sorted(OWN_FIELDS.intersection(recipe.request)):
+    for field in sorted(OWN_FIELDS.intersection(spec.request)):
         yield f"`request.{field}` is set by bgmbench, to keep responses comparable; remove it"
-    template = recipe.request.get("chat_template_kwargs", {})
+    template = spec.request.get("chat_template_kwargs", {})
     if not isinstance(template, dict):
         yield "`request.chat_template_kwargs` is not a table; write it as { name = value }"
     elif "enable_thinking" in template:
         yield "`enable_thinking` in `request` would not show in the results; set `thinking` and thinking_switch = true"
 
 
-def _with_whole_paths(recipe: ModelRecipe, beside: Path) -> ModelRecipe:
+def _with_whole_paths(spec: ModelSpec, beside: Path) -> ModelSpec:
     """As it is written, a folder such as `runs/tuned` would pass for a Hub name, and be published as one."""
 
     def whole(path: str) -> Path:
         return (beside / Path(path).expanduser()).absolute()
 
-    program, *arguments = recipe.serve_command
+    program, *arguments = spec.serve_command
     if os.sep in program:
-        recipe = replace(recipe, serve_command=(str(whole(program)), *arguments))
-    if recipe.backend != "api" and recipe.weights and whole(recipe.weights).is_dir():
-        recipe = replace(recipe, weights=str(whole(recipe.weights)))
-    return recipe
+        spec = replace(spec, serve_command=(str(whole(program)), *arguments))
+    if spec.backend != "api" and spec.weights and whole(spec.weights).is_dir():
+        spec = replace(spec, weights=str(whole(spec.weights)))
+    return spec
+
+
+read_recipe = read_spec  # its former name, which commands/in_turn.py still imports

@@ -10,7 +10,7 @@ import numpy as np
 from bgmbench.audio.samples import Samples, count
 from bgmbench.eval.models.interface import Prompt, Reply
 from bgmbench.eval.models.weights import public_name
-from bgmbench.schemas.model import AudioInput, ModelRecipe
+from bgmbench.schemas.model import AudioInput, ModelSpec
 from bgmbench.schemas.records import digest
 
 SHORTEST_PART = count(0.1)  # an encoder fails on less than a frame, so a shorter rest stays with the part before
@@ -51,13 +51,13 @@ def _pieces(clip: Samples, audio: AudioInput, is_labelled: bool) -> Iterator[str
         yield piece
 
 
-def template_options(recipe: ModelRecipe) -> dict[str, bool]:
-    return {"enable_thinking": bool(recipe.thinking)} if recipe.thinking_switch else {}
+def template_options(spec: ModelSpec) -> dict[str, bool]:
+    return {"enable_thinking": bool(spec.thinking)} if spec.thinking_switch else {}
 
 
-def with_thinking_apart(reply: Reply, recipe: ModelRecipe) -> Reply:
+def with_thinking_apart(reply: Reply, spec: ModelSpec) -> Reply:
     """Thinking that is cut off has no tag at all if the template opened it, and would be graded as the answer."""
-    if recipe.template_opens_thinking and not reply.reasoning:
+    if spec.template_opens_thinking and not reply.reasoning:
         reasoning, closed, text = (reply.text or "").partition(CLOSE)
         if closed or reply.finish_reason == "length":
             reply = replace(reply, text=text, reasoning=reasoning)
@@ -66,19 +66,19 @@ def with_thinking_apart(reply: Reply, recipe: ModelRecipe) -> Reply:
     return reply
 
 
-def options_of(recipe: ModelRecipe) -> dict[str, str] | None:
+def options_of(spec: ModelSpec) -> dict[str, str] | None:
     """What changes responses besides the weights and the budget. It is published, so most values are only digested."""
-    flags = _flags_that_matter((*recipe.serve_command, *recipe.serve_args))
+    flags = _flags_that_matter((*spec.serve_command, *spec.serve_args))
     options = {
-        "system_prompt": recipe.system_prompt,
-        "split_s": recipe.audio.split_s,
-        "audio_before_text": recipe.audio.before_text,
-        "thinking_switch": recipe.thinking_switch,
-        "template_opens_thinking": recipe.template_opens_thinking,
-        "request": recipe.request and f"{', '.join(sorted(recipe.request))} ({digest(recipe.request)[:12]})",
+        "system_prompt": spec.system_prompt,
+        "split_s": spec.audio.split_s,
+        "audio_before_text": spec.audio.before_text,
+        "thinking_switch": spec.thinking_switch,
+        "template_opens_thinking": spec.template_opens_thinking,
+        "request": spec.request and f"{', '.join(sorted(spec.request))} ({digest(spec.request)[:12]})",
         "serve_args": flags and f"{', '.join(sorted(flags))} ({digest(flags)[:12]})",
         **{name: " ".join(flags.get(name, ())) for name in _PRECISION_FLAGS},
-        "served_name": recipe.backend == "api" and recipe.served_name and public_name(recipe.served_name),
+        "served_name": spec.backend == "api" and spec.served_name and public_name(spec.served_name),
     }
     return {name: str(value) for name, value in options.items() if value} or None
 

@@ -10,15 +10,15 @@ from bgmbench.eval.models.interface import Prompt, Query, Reply, Sampling
 from bgmbench.eval.models.local.generation import Decoder
 from bgmbench.eval.models.shaping import shaped, template_options, with_thinking_apart
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 
 
 class AudioChat:
     @quiet_transformers()
-    def __init__(self, checkpoint: Path, recipe: ModelRecipe) -> None:
+    def __init__(self, checkpoint: Path, spec: ModelSpec) -> None:
         import transformers as hf
 
-        unfit = f"{recipe.name}: transformers cannot run `{recipe.weights}` as an audio-chat model"
+        unfit = f"{spec.name}: transformers cannot run `{spec.weights}` as an audio-chat model"
         try:
             self._processor = hf.AutoProcessor.from_pretrained(checkpoint, trust_remote_code=False)
             # By its own class, because no one Auto class has every audio-chat model.
@@ -34,27 +34,27 @@ class AudioChat:
             raise InputError(f"{unfit} (it takes no audio, or has no chat template); choose one that does")
         if missing := sorted(loading["missing_keys"]):  # transformers would fill them with random numbers
             raise InputError(f"{unfit} (it lacks `{missing[0]}`); choose a whole checkpoint")
-        self._model, self._recipe = model.to(best_device()), recipe
+        self._model, self._spec = model.to(best_device()), spec
         self._decoder = Decoder(self._model, self._processor.tokenizer)
 
     def respond(self, queries: Sequence[Query]) -> list[Reply]:
-        return [self.ask(query.parts, self._recipe.max_tokens, query.sampling) for query in queries]
+        return [self.ask(query.parts, self._spec.max_tokens, query.sampling) for query in queries]
 
     @quiet_transformers()
     def ask(self, prompt: Prompt, max_tokens: int, sampling: Sampling | None = None) -> Reply:
-        recipe = self._recipe
+        spec = self._spec
         parts: list[dict[str, Any]] = [
             {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": as_signal(part)}
-            for part in shaped(prompt, recipe.audio)
+            for part in shaped(prompt, spec.audio)
         ]
-        system = [{"role": "system", "content": [{"type": "text", "text": recipe.system_prompt}]}]
+        system = [{"role": "system", "content": [{"type": "text", "text": spec.system_prompt}]}]
         inputs = self._processor.apply_chat_template(
-            [*(system if recipe.system_prompt else ()), {"role": "user", "content": parts}],
+            [*(system if spec.system_prompt else ()), {"role": "user", "content": parts}],
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
-            **template_options(recipe),
+            **template_options(spec),
         )
         [reply] = self._decoder.replies(inputs.to(self._model.device, self._model.dtype), max_tokens, [sampling])
-        return with_thinking_apart(reply, recipe)
+        return with_thinking_apart(reply, spec)

@@ -13,23 +13,23 @@ from bgmbench.eval.models.local.generation import engine_version
 from bgmbench.eval.models.preflight import check_hearing, explained
 from bgmbench.eval.models.shaping import options_of
 from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, require_extra
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.run import ModelIdentity
 
 
 class InProcessModel:
     samples = True
 
-    def __init__(self, recipe: ModelRecipe, beside: Path) -> None:
-        self.name, self.audio = recipe.name, recipe.audio
-        self._recipe, self._beside, self._is_cascade = recipe, beside, recipe.backend == "cascade"
+    def __init__(self, spec: ModelSpec, beside: Path) -> None:
+        self.name, self.audio = spec.name, spec.audio
+        self._spec, self._beside, self._is_cascade = spec, beside, spec.backend == "cascade"
 
     @cached_property
     def identity(self) -> ModelIdentity:
         require_extra("local", "torch", "transformers")
-        recipe, weights = self._recipe, {role: checkpoint.identity for role, checkpoint in self._checkpoints.items()}
-        thinking, options = False if self._is_cascade else recipe.thinking, options_of(recipe)
-        return ModelIdentity(self.name, recipe.backend, weights, recipe.max_tokens, "greedy", thinking, options)
+        spec, weights = self._spec, {role: checkpoint.identity for role, checkpoint in self._checkpoints.items()}
+        thinking, options = False if self._is_cascade else spec.thinking, options_of(spec)
+        return ModelIdentity(self.name, spec.backend, weights, spec.max_tokens, "greedy", thinking, options)
 
     def download(self) -> None:
         _ = self._checkpoints
@@ -38,22 +38,22 @@ class InProcessModel:
     def started(self, start: Start) -> Iterator[Engine]:
         # Read when torch is imported. On a busy machine its spinning threads would take several times the CPU time.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-        recipe, folders = self._recipe, {role: checkpoint.folder for role, checkpoint in self._checkpoints.items()}
+        spec, folders = self._spec, {role: checkpoint.folder for role, checkpoint in self._checkpoints.items()}
         if self._is_cascade:  # which needs no preflight, because bgmbench itself hands Whisper every sample
-            respond = cascade.Cascade(folders["whisper"], folders["llm"], recipe.max_tokens).respond
+            respond = cascade.Cascade(folders["whisper"], folders["llm"], spec.max_tokens).respond
             size = cascade.QUERIES_AT_ONCE
         else:
-            chat = AudioChat(folders["model"], recipe)
+            chat = AudioChat(folders["model"], spec)
             if start.trial:
                 with explained(self.name):
-                    check_hearing(chat.ask, start.trial, recipe.max_tokens)
+                    check_hearing(chat.ask, start.trial, spec.max_tokens)
             respond, size = chat.respond, 1  # so that no response depends on another prompt's padding
         yield Engine(engine_version(), partial(in_batches, respond, size, start.allowance))
 
     @cached_property
     def _checkpoints(self) -> dict[str, Checkpoint]:
-        recipe, beside = self._recipe, self._beside
+        spec, beside = self._spec, self._beside
         if not self._is_cascade:
-            return {"model": fetch_checkpoint(str(recipe.weights), beside)}
-        whisper = fetch_checkpoint(recipe.whisper, beside, "whisper")
-        return {"whisper": whisper, "llm": fetch_checkpoint(recipe.llm, beside)}
+            return {"model": fetch_checkpoint(str(spec.weights), beside)}
+        whisper = fetch_checkpoint(spec.whisper, beside, "whisper")
+        return {"whisper": whisper, "llm": fetch_checkpoint(spec.llm, beside)}

@@ -12,7 +12,7 @@ from bgmbench.audio.samples import SAMPLE_RATE, Samples
 from bgmbench.eval.models.interface import DIAGNOSTIC_TOKENS, Query, Reply
 from bgmbench.eval.models.shaping import shaped, template_options, with_thinking_apart
 from bgmbench.eval.models.weights import public_name
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 
 # At temperature 0, vLLM still applies the penalties in a checkpoint's generation config.
 VLLM_FIELDS = {"repetition_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0, "logprobs": True}
@@ -29,19 +29,19 @@ class AttemptError(Exception):
         self.kind, self.wait_s = kind, wait_s
 
 
-def request_body(query: Query, recipe: ModelRecipe, name: str, max_tokens: int, is_vllm: bool) -> dict[str, Any]:
+def request_body(query: Query, spec: ModelSpec, name: str, max_tokens: int, is_vllm: bool) -> dict[str, Any]:
     """Other APIs refuse fields that they do not know, so only vLLM gets its own."""
-    parts = [_part(part, is_vllm) for part in shaped(query.parts, recipe.audio)]
-    system = [{"role": "system", "content": recipe.system_prompt}] if recipe.system_prompt else []
+    parts = [_part(part, is_vllm) for part in shaped(query.parts, spec.audio)]
+    system = [{"role": "system", "content": spec.system_prompt}] if spec.system_prompt else []
     messages = [*system, {"role": "user", "content": parts}]
     body: dict[str, Any] = {"model": name, "messages": messages, "temperature": 0, "max_tokens": max_tokens}
     if is_vllm:
         body |= VLLM_FIELDS | {"cache_salt": uuid.uuid4().hex}
-    body |= recipe.request
+    body |= spec.request
     if sampling := query.sampling:
-        body |= {"temperature": sampling.temperature} | ({"seed": sampling.seed} if recipe.takes_seed else {})
+        body |= {"temperature": sampling.temperature} | ({"seed": sampling.seed} if spec.takes_seed else {})
         body |= WHOLE_DISTRIBUTION if is_vllm else {}
-    if options := template_options(recipe):  # Mistral's tokenizer refuses even an empty one
+    if options := template_options(spec):  # Mistral's tokenizer refuses even an empty one
         body["chat_template_kwargs"] = body.get("chat_template_kwargs", {}) | options
     return body
 
@@ -93,7 +93,7 @@ class _Completion(msgspec.Struct):
     usage: _Usage | None = None
 
 
-def reply_of(content: bytes, recipe: ModelRecipe) -> Reply:
+def reply_of(content: bytes, spec: ModelSpec) -> Reply:
     """Raises unless the model itself ended the response or the budget did: a fault must never be graded."""
     try:
         completion = msgspec.json.decode(content, type=_Completion)
@@ -121,4 +121,4 @@ def reply_of(content: bytes, recipe: ModelRecipe) -> Reply:
         fingerprint=completion.system_fingerprint,
         scores=tuple(token.logprob for token in tokens[:DIAGNOSTIC_TOKENS]),
     )
-    return with_thinking_apart(reply, recipe)
+    return with_thinking_apart(reply, spec)

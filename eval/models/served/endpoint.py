@@ -14,7 +14,7 @@ from bgmbench.eval.models.interface import Query, Reply
 from bgmbench.eval.models.served.chat_api import AttemptError, reply_of, request_body
 from bgmbench.eval.models.weights import public_name
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 
 KEY_VARIABLE = "BGMBENCH_API_KEY"  # not OPENAI_API_KEY, which would go to whatever server is named
 UNKNOWN_VLLM = "vllm of an unknown version"
@@ -34,7 +34,7 @@ class Listed(msgspec.Struct):
 class Endpoint:
     url: str
     client: httpx2.Client
-    recipe: ModelRecipe
+    spec: ModelSpec
     name: str
     """The model that requests ask for."""
     listed: tuple[Listed, ...]
@@ -42,11 +42,11 @@ class Endpoint:
     version: str
 
     def ask(self, query: Query, max_tokens: int, timeout_s: float) -> Reply:
-        body = msgspec.json.encode(request_body(query, self.recipe, self.name, max_tokens, self.is_vllm))
+        body = msgspec.json.encode(request_body(query, self.spec, self.name, max_tokens, self.is_vllm))
         response = _send(self.client, "POST", f"{self.url}/chat/completions", timeout_s, body)
         if not response.is_success:
             raise _failure(response)
-        reply = reply_of(response.content, self.recipe)
+        reply = reply_of(response.content, self.spec)
         if self.is_vllm and reply.served_model != public_name(self.name):  # vLLM repeats the name that it was asked
             raise AttemptError(f"a reply from `{reply.served_model}` in place of `{self.name}`")
         return reply
@@ -62,11 +62,11 @@ def base_url(address: str) -> str:
     return parts[1] + (parts[2] or "/v1")
 
 
-def key_for(recipe: ModelRecipe) -> str:
-    variable = recipe.key_variable or KEY_VARIABLE
+def key_for(spec: ModelSpec) -> str:
+    variable = spec.key_variable or KEY_VARIABLE
     key = os.environ.get(variable, "").strip()
-    if not re.fullmatch(r"[!-~]+", key) and (key or recipe.key_variable):
-        raise InputError(f"{recipe.name}: the environment variable {variable} holds no key; set it")
+    if not re.fullmatch(r"[!-~]+", key) and (key or spec.key_variable):
+        raise InputError(f"{spec.name}: the environment variable {variable} holds no key; set it")
     return key
 
 
@@ -79,18 +79,18 @@ def client_for(url: str, key: str = "") -> httpx2.Client:
     )
 
 
-def connect(url: str, client: httpx2.Client, recipe: ModelRecipe, name: str) -> Endpoint:
+def connect(url: str, client: httpx2.Client, spec: ModelSpec, name: str) -> Endpoint:
     """Asks the server what it is. A name from outside the catalogue may be on vLLM too, and meet the same traps."""
     response = _send(client, "GET", f"{url}/models", LOOK_UP_S)
     if response.status_code == 401:
-        raise InputError(f"{url}: {_failure(response)}; put a valid key in {recipe.key_variable or KEY_VARIABLE}")
+        raise InputError(f"{url}: {_failure(response)}; put a valid key in {spec.key_variable or KEY_VARIABLE}")
     listed = _field(response, "data", tuple[Listed, ...]) or ()
-    is_vllm = recipe.backend == "vllm" or any(model.owned_by == "vllm" for model in listed)
+    is_vllm = spec.backend == "vllm" or any(model.owned_by == "vllm" for model in listed)
     version = "an OpenAI-compatible API"
     if is_vllm:
         number = _field(_send(client, "GET", f"{url.removesuffix('/v1')}/version", LOOK_UP_S), "version", str)
         version = f"vllm {number}" if number else UNKNOWN_VLLM
-    return Endpoint(url, client, recipe, name, listed, is_vllm, version)
+    return Endpoint(url, client, spec, name, listed, is_vllm, version)
 
 
 def asked_wait_s(header: str, now: float) -> float:

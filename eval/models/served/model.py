@@ -19,7 +19,7 @@ from bgmbench.eval.models.shaping import options_of
 from bgmbench.eval.models.weights import fetch_weights, public_name
 from bgmbench.hub.checkpoints import Checkpoint
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.run import ModelIdentity
 
 logger = logging.getLogger(__name__)
@@ -30,39 +30,39 @@ IN_WEIGHTS = "{weights}/"
 class ServedModel:
     samples = True
 
-    def __init__(self, recipe: ModelRecipe, beside: Path) -> None:
-        self.name, self.audio = recipe.name, recipe.audio
-        self._recipe, self._beside = recipe, beside
-        self._urls = list(dict.fromkeys(map(base_url, recipe.endpoints)))
-        self._roles = {"model": str(recipe.weights)} | ({"adapter": recipe.adapter} if recipe.adapter else {})
+    def __init__(self, spec: ModelSpec, beside: Path) -> None:
+        self.name, self.audio = spec.name, spec.audio
+        self._spec, self._beside = spec, beside
+        self._urls = list(dict.fromkeys(map(base_url, spec.endpoints)))
+        self._roles = {"model": str(spec.weights)} | ({"adapter": spec.adapter} if spec.adapter else {})
 
     @cached_property
     def identity(self) -> ModelIdentity:
-        recipe = self._recipe
+        spec = self._spec
         if self._urls:
             weights = {role: self._stated(name) for role, name in self._roles.items()}
-        elif recipe.backend == "api":
+        elif spec.backend == "api":
             raise InputError(f"{self.name}: has no server; give --endpoint, or `endpoints` in its file")
         else:
-            program_of(recipe)  # before tens of gigabytes are downloaded
+            program_of(spec)  # before tens of gigabytes are downloaded
             weights = {role: checkpoint.identity for role, checkpoint in self._checkpoints.items()}
-        decoding = "greedy" if recipe.backend == "vllm" else "temperature 0"
-        options = options_of(recipe)
-        return ModelIdentity(self.name, recipe.backend, weights, recipe.max_tokens, decoding, recipe.thinking, options)
+        decoding = "greedy" if spec.backend == "vllm" else "temperature 0"
+        options = options_of(spec)
+        return ModelIdentity(self.name, spec.backend, weights, spec.max_tokens, decoding, spec.thinking, options)
 
     def download(self) -> None:
-        if self._recipe.backend == "vllm":
+        if self._spec.backend == "vllm":
             _ = self._checkpoints
 
     @contextmanager
     def started(self, start: Start) -> Iterator[Engine]:
-        recipe = self._recipe
-        pace = Pace(start.allowance, 60 / recipe.requests_per_minute if recipe.requests_per_minute else 0)
+        spec = self._spec
+        pace = Pace(start.allowance, 60 / spec.requests_per_minute if spec.requests_per_minute else 0)
         with ExitStack() as stack:
-            urls, key = self._urls, key_for(recipe) if self._urls else ""
+            urls, key = self._urls, key_for(spec) if self._urls else ""
             if not urls:
                 folders = {role: checkpoint.folder for role, checkpoint in self._checkpoints.items()}
-                server = serving(recipe, folders["model"], folders.get("adapter"), start.server_log, start.clips)
+                server = serving(spec, folders["model"], folders.get("adapter"), start.server_log, start.clips)
                 urls = [stack.enter_context(server)]
             endpoints = self._reachable({url: stack.enter_context(client_for(url, key)) for url in urls})
             if len(versions := {endpoint.version for endpoint in endpoints}) > 1:
@@ -70,7 +70,7 @@ class ServedModel:
             if start.trial:
                 for endpoint in endpoints:
                     check_server(endpoint, start.trial, pace)
-            yield Engine(versions.pop(), lambda queries: Pool(endpoints, pace, recipe.max_tokens).replies(queries))
+            yield Engine(versions.pop(), lambda queries: Pool(endpoints, pace, spec.max_tokens).replies(queries))
 
     @cached_property
     def _checkpoints(self) -> dict[str, Checkpoint]:
@@ -86,8 +86,8 @@ class ServedModel:
 
     def _stated(self, name: str) -> str:
         """What is known without a download: a folder's digest, or else only the name."""
-        inside = name.replace(IN_WEIGHTS, f"{self._recipe.weights}/")
-        if self._recipe.backend == "vllm" and (self._beside / inside).is_dir():
+        inside = name.replace(IN_WEIGHTS, f"{self._spec.weights}/")
+        if self._spec.backend == "vllm" and (self._beside / inside).is_dir():
             return fetch_weights(inside, self._beside).identity
         return public_name(name.removeprefix(IN_WEIGHTS))
 
@@ -97,7 +97,7 @@ class ServedModel:
         for url, client in clients.items():
             for attempt in range(1, ATTEMPTS["passing"] + 1):
                 try:
-                    endpoints.append(connect(url, client, self._recipe, asked_name(self._recipe)))
+                    endpoints.append(connect(url, client, self._spec, asked_name(self._spec)))
                     break
                 except AttemptError as error:
                     if attempt == ATTEMPTS["passing"]:

@@ -76,7 +76,7 @@ class _Job:
 class Pool:
     def __init__(self, endpoints: Sequence[Endpoint], pace: Pace, max_tokens: int) -> None:
         self._servers = [_Server(endpoint) for endpoint in endpoints]
-        self._pace, self._max_tokens, self._recipe = pace, max_tokens, endpoints[0].recipe
+        self._pace, self._max_tokens, self._spec = pace, max_tokens, endpoints[0].spec
         self._waiting: list[_Job] = []
         self._finished: SimpleQueue[tuple[_Server, _Job | None, Reply | Exception]] = SimpleQueue()
 
@@ -100,7 +100,7 @@ class Pool:
 
     def _should_prepare(self) -> bool:
         """Making a query takes time, so a slot that has come free first gets one that is ready."""
-        has_room = len(self._waiting) < self._recipe.concurrency * len(self._servers)
+        has_room = len(self._waiting) < self._spec.concurrency * len(self._servers)
         return not self._waiting or (has_room and self._finished.empty())
 
     def _send_what_can_go(self) -> float:
@@ -122,7 +122,7 @@ class Pool:
         if probed := next((s for s in awake if s.is_suspect and not s.is_probed), None):
             return probed, None
         sound = [server for server in self._servers if not server.is_suspect]
-        free = [server for server in awake if server in sound and server.flying < self._recipe.concurrency]
+        free = [server for server in awake if server in sound and server.flying < self._spec.concurrency]
         for job in (job for job in self._waiting if free and job.due_at <= now):
             if others := [server for server in free if server is not job.failed_on or len(sound) == 1]:
                 return min(others, key=lambda server: server.flying), job
@@ -130,7 +130,7 @@ class Pool:
 
     def _send(self, server: _Server, job: _Job | None) -> None:
         def attempt() -> None:
-            timeout_s = self._recipe.timeout_s
+            timeout_s = self._spec.timeout_s
             try:
                 if job:
                     reply = server.endpoint.ask(job.query, self._max_tokens, timeout_s)

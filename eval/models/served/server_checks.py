@@ -15,18 +15,18 @@ from bgmbench.schemas.errors import InputError
 
 def wrong_listing(endpoint: Endpoint) -> Iterator[str]:
     """What a vLLM's own list of models says against it."""
-    listed, recipe = {model.id: model for model in endpoint.listed}, endpoint.recipe
+    listed, spec = {model.id: model for model in endpoint.listed}, endpoint.spec
     if not endpoint.is_vllm or not listed:
         return
     if not (model := listed.get(endpoint.name)):
         yield f"it serves `{'`, `'.join(listed)}` and not `{endpoint.name}` (`served_name` sets the name to ask for)"
         return
-    if recipe.adapter and not model.parent:
+    if spec.adapter and not model.parent:
         yield f"`{endpoint.name}` is not an adapter there"
-    if recipe.backend == "vllm" and model.parent and not recipe.adapter:
+    if spec.backend == "vllm" and model.parent and not spec.adapter:
         yield f"`{endpoint.name}` is an adapter there, and the model has no `adapter`"
-    roots = {recipe.weights: listed.get(model.parent or "", model).root, recipe.adapter: model.root}
-    for wanted, root in roots.items() if recipe.backend == "vllm" else ():
+    roots = {spec.weights: listed.get(model.parent or "", model).root, spec.adapter: model.root}
+    for wanted, root in roots.items() if spec.backend == "vllm" else ():
         if wanted and root and _is_other(public_name(root), wanted):
             yield f"it has loaded `{public_name(root)}` in place of `{wanted}`"
 
@@ -55,13 +55,13 @@ def check_server(endpoint: Endpoint, trial: Trial, pace: Pace) -> None:
             raise InputError(f"the wrong model answers: `{reply.served_model}` in place of `{server.name}`")
         return reply
 
-    with explained(f"{endpoint.recipe.name} at {endpoint.url}"):
+    with explained(f"{endpoint.spec.name} at {endpoint.url}"):
         if fault := next(wrong_listing(endpoint), None):
             raise InputError(f"the wrong model would answer: {fault}")
         if endpoint.version == UNKNOWN_VLLM and not any(model.owned_by == "vllm" for model in endpoint.listed):
             raise InputError(
                 'it does not say that it is a vLLM; for another server, set backend = "api" in a model file'
             )
-        check_hearing(partial(ask, endpoint), trial, endpoint.recipe.max_tokens)
+        check_hearing(partial(ask, endpoint), trial, endpoint.spec.max_tokens)
         if base := next((model.parent for model in endpoint.listed if model.id == endpoint.name), None):
             check_adapter(partial(ask, endpoint), partial(ask, replace(endpoint, name=base)), trial)

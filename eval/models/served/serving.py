@@ -17,7 +17,7 @@ import httpx2
 from bgmbench.eval.models.served import watchdog
 from bgmbench.eval.models.weights import public_name
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 
 logger = logging.getLogger(__name__)
 
@@ -28,59 +28,59 @@ INTERLEAVE = "--interleave-mm-strings"
 POLL_S = 0.2
 
 
-def base_name(recipe: ModelRecipe) -> str:
+def base_name(spec: ModelSpec) -> str:
     """What the server calls the weights."""
-    return (not recipe.adapter and recipe.served_name) or public_name(str(recipe.weights)).partition("@")[0]
+    return (not spec.adapter and spec.served_name) or public_name(str(spec.weights)).partition("@")[0]
 
 
-def asked_name(recipe: ModelRecipe) -> str:
+def asked_name(spec: ModelSpec) -> str:
     """An adapter is asked for by name, because vLLM's default adapters pass over `input_audio` parts."""
-    if recipe.backend == "api":
-        return recipe.served_name or str(recipe.weights)
-    return recipe.served_name or "adapter" if recipe.adapter else base_name(recipe)
+    if spec.backend == "api":
+        return spec.served_name or str(spec.weights)
+    return spec.served_name or "adapter" if spec.adapter else base_name(spec)
 
 
-def serve_command(recipe: ModelRecipe, weights: str, adapter: str | None, port: int, clips: int = 1) -> list[str]:
-    """The last use of a flag wins, so a recipe can change all but the names and the address."""
-    lora = ["--enable-lora", "--lora-modules", f"{asked_name(recipe)}={adapter}"] if adapter else []
-    own = ["--served-model-name", base_name(recipe), *lora, "--host", HOST, "--port", str(port)]
-    return [*recipe.serve_command, weights, *COMMON_ARGS, *_for_clips(recipe, clips), *recipe.serve_args, *own]
+def serve_command(spec: ModelSpec, weights: str, adapter: str | None, port: int, clips: int = 1) -> list[str]:
+    """The last use of a flag wins, so a spec can change all but the names and the address."""
+    lora = ["--enable-lora", "--lora-modules", f"{asked_name(spec)}={adapter}"] if adapter else []
+    own = ["--served-model-name", base_name(spec), *lora, "--host", HOST, "--port", str(port)]
+    return [*spec.serve_command, weights, *COMMON_ARGS, *_for_clips(spec, clips), *spec.serve_args, *own]
 
 
-def _for_clips(recipe: ModelRecipe, clips: int) -> list[str]:
+def _for_clips(spec: ModelSpec, clips: int) -> list[str]:
     """A model that takes its clips in parts keeps vLLM's own limit, which is far above any number of them."""
     if clips == 1:
         return []
-    return [INTERLEAVE, *(() if recipe.audio.split_s else ("--limit-mm-per-prompt", f'{{"audio": {clips}}}'))]
+    return [INTERLEAVE, *(() if spec.audio.split_s else ("--limit-mm-per-prompt", f'{{"audio": {clips}}}'))]
 
 
-def program_of(recipe: ModelRecipe) -> str:
-    if program := shutil.which(recipe.serve_command[0]):
+def program_of(spec: ModelSpec) -> str:
+    if program := shutil.which(spec.serve_command[0]):
         return str(Path(program).absolute())
-    options = "--vllm or --endpoint" if recipe.serve_command[0] == "vllm" else "--endpoint"
+    options = "--vllm or --endpoint" if spec.serve_command[0] == "vllm" else "--endpoint"
     raise InputError(
-        f"{recipe.name}: cannot be served, because there is no program `{recipe.serve_command[0]}`; "
-        f"install it, or use {options} (see `bgmbench models {recipe.base or 'NAME'}`)"
+        f"{spec.name}: cannot be served, because there is no program `{spec.serve_command[0]}`; "
+        f"install it, or use {options} (see `bgmbench models {spec.base or 'NAME'}`)"
     )
 
 
 @contextmanager
-def serving(recipe: ModelRecipe, weights: Path, adapter: Path | None, log: Path, clips: int = 1) -> Iterator[str]:
+def serving(spec: ModelSpec, weights: Path, adapter: Path | None, log: Path, clips: int = 1) -> Iterator[str]:
     """The address of a server that is ready."""
     with socket.create_server((HOST, 0)) as spare:
         port = spare.getsockname()[1]
-    program = program_of(recipe)
-    arguments = serve_command(recipe, str(weights), str(adapter) if adapter else None, port, clips)[1:]
-    logger.info("Starting a server for %s. Its log is %s", recipe.name, log)
+    program = program_of(spec)
+    arguments = serve_command(spec, str(weights), str(adapter) if adapter else None, port, clips)[1:]
+    logger.info("Starting a server for %s. Its log is %s", spec.name, log)
     # Leaving the block closes the watchdog's input, and waits until the server is gone.
     with _kept([program, *arguments], log) as process:
         try:
-            _wait_until_ready(process, f"http://{HOST}:{port}/health", recipe, log)
+            _wait_until_ready(process, f"http://{HOST}:{port}/health", spec, log)
             yield f"http://{HOST}:{port}/v1"
         except InputError:
             if process.poll() is None:
                 raise
-            raise InputError(f"{recipe.name}: its server ended with `{_last_words(log)}`; see {log}") from None
+            raise InputError(f"{spec.name}: its server ended with `{_last_words(log)}`; see {log}") from None
 
 
 def _kept(command: Sequence[str], log: Path) -> "subprocess.Popen[bytes]":
@@ -98,8 +98,8 @@ def _kept(command: Sequence[str], log: Path) -> "subprocess.Popen[bytes]":
         )
 
 
-def _wait_until_ready(process: "subprocess.Popen[bytes]", health: str, recipe: ModelRecipe, log: Path) -> None:
-    deadline = time.monotonic() + recipe.start_timeout_s
+def _wait_until_ready(process: "subprocess.Popen[bytes]", health: str, spec: ModelSpec, log: Path) -> None:
+    deadline = time.monotonic() + spec.start_timeout_s
     with httpx2.Client(trust_env=False) as client:
         while process.poll() is None and time.monotonic() < deadline:
             with suppress(httpx2.HTTPError):
@@ -107,8 +107,7 @@ def _wait_until_ready(process: "subprocess.Popen[bytes]", health: str, recipe: M
                     return
             time.sleep(POLL_S)
     raise InputError(
-        f"{recipe.name}: its server was not ready after {recipe.start_timeout_s:g} s; "
-        f"see {log}, or raise `start_timeout_s`"
+        f"{spec.name}: its server was not ready after {spec.start_timeout_s:g} s; see {log}, or raise `start_timeout_s`"
     )
 
 

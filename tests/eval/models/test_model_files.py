@@ -10,7 +10,7 @@ from bgmbench.eval import InputError, run
 from bgmbench.eval.commands.in_turn import folders_for
 from bgmbench.eval.models import listing, load_model
 from bgmbench.eval.models.catalogue import catalogue, official_models
-from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.model_files import read_spec
 from tests.eval.models.inputs import model_file
 from tests.support import command
 
@@ -28,11 +28,11 @@ def value_of(flag, words):
 
 @pytest.mark.parametrize("name", catalogue())
 def test_every_entry_is_a_model_with_the_studys_budget(name):
-    recipe, _ = read_recipe(name)
-    assert (load_model(name).name, recipe.max_tokens) == (name, 1024)
-    if recipe.backend == "vllm":
+    spec, _ = read_spec(name)
+    assert (load_model(name).name, spec.max_tokens) == (name, 1024)
+    if spec.backend == "vllm":
         words = serve_words(name)
-        assert words[:2] == ["serve", recipe.weights]
+        assert words[:2] == ["serve", spec.weights]
         assert "--no-enable-prefix-caching" in words
         expected = {"--generation-config": "vllm", "--mm-processor-cache-gb": "0", "--max-num-batched-tokens": "16384"}
         assert {flag: value_of(flag, words) for flag in (*expected, "--host")} == expected | {"--host": "127.0.0.1"}
@@ -63,8 +63,8 @@ def test_a_file_starts_from_an_entry_and_changes_what_it_names(tmp_path):
         "audio": {"split_s": 9},
     }
     model = model_file(tmp_path, base="nemotron", **keys)
-    recipe, words = read_recipe(model)[0], serve_words(model)
-    assert (recipe.thinking, recipe.thinking_switch, recipe.audio.max_s, recipe.audio.split_s) == (True, True, 600, 9)
+    spec, words = read_spec(model)[0], serve_words(model)
+    assert (spec.thinking, spec.thinking_switch, spec.audio.max_s, spec.audio.split_s) == (True, True, 600, 9)
     flags = [value_of(flag, words) for flag in ("serve", "--revision", "--max-model-len", "--reasoning-parser")]
     assert flags == ["me/tuned", "v2", "8192", "nemotron_v3"]
 
@@ -77,8 +77,8 @@ def test_a_files_text_stays_text_in_the_printed_command(tmp_path):
 
 
 def test_another_back_end_drops_what_only_the_entrys_own_needs(tmp_path):
-    recipe, _ = read_recipe(model_file(tmp_path, base="audio-flamingo-3", backend="transformers"))
-    assert (recipe.weights, recipe.serve_args, recipe.audio.max_s) == ("nvidia/audio-flamingo-3-hf", (), 600)
+    spec, _ = read_spec(model_file(tmp_path, base="audio-flamingo-3", backend="transformers"))
+    assert (spec.weights, spec.serve_args, spec.audio.max_s) == ("nvidia/audio-flamingo-3-hf", (), 600)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_another_back_end_drops_what_only_the_entrys_own_needs(tmp_path):
 )
 def test_a_slip_in_a_file_is_named(tmp_path, keys, message):
     with pytest.raises(InputError, match=rf"mine\.toml: .*{message}"):
-        read_recipe(model_file(tmp_path, **keys))
+        read_spec(model_file(tmp_path, **keys))
 
 
 @pytest.mark.parametrize(

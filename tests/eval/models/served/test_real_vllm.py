@@ -19,7 +19,7 @@ from bgmbench.eval import InputError, report, run
 from bgmbench.eval.models import load_model
 from bgmbench.eval.models.interface import Query, Sampling, Start, Trial
 from bgmbench.eval.models.served.serving import serving
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 from tests.eval.models.inputs import description_of, log_of, model_file
 from tests.eval.models.servers import Answer, Server, clips_of
 from tests.support import babble, command
@@ -94,9 +94,9 @@ def vllm_with(name, program, scratch, has_adapter, clips=1):
         *(LORA if has_adapter else ()),
     )
     adapter = {"adapter": "lora", "served_name": "speech"} if has_adapter else {}
-    recipe = ModelRecipe(name, weights=name, serve_command=(str(program), "serve"), serve_args=arguments, **adapter)
+    spec = ModelSpec(name, weights=name, serve_command=(str(program), "serve"), serve_args=arguments, **adapter)
     with (
-        serving(recipe, weights, weights / "lora" if has_adapter else None, scratch / "log", clips) as url,
+        serving(spec, weights, weights / "lora" if has_adapter else None, scratch / "log", clips) as url,
         Server(record) as server,
     ):
         server.exchanges = exchanges

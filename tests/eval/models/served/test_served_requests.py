@@ -12,29 +12,29 @@ import soundfile
 
 from bgmbench.eval import InputError, grade, report, run
 from bgmbench.eval.models.interface import Query, Sampling
-from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.model_files import read_spec
 from bgmbench.eval.models.served.chat_api import AttemptError, reply_of, request_body
 from bgmbench.eval.models.served.endpoint import asked_wait_s, base_url
 from bgmbench.eval.models.weights import public_name
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 from tests.eval.models.inputs import description_of, log_of, model_file
 from tests.eval.models.servers import Answer, FakeVllm, clips_of, completion, words_for
 from tests.support import RATE, command, files_of, rows_of
 
-PLAIN = ModelRecipe("plain")
+PLAIN = ModelSpec("plain")
 FEW = {"settings": ["sums"], "items": 1, "preflight": False}
 
 
 def body_for(name, prompt, sampling=None):
-    recipe, _ = read_recipe(name)
-    body = request_body(Query(prompt, sampling), recipe, "asked", 1024, is_vllm=recipe.backend == "vllm")
+    spec, _ = read_spec(name)
+    body = request_body(Query(prompt, sampling), spec, "asked", 1024, is_vllm=spec.backend == "vllm")
     return json.loads(msgspec.json.encode(body))
 
 
-def reply(content="x", finish_reason="stop", tokens=None, recipe=PLAIN, **message):
+def reply(content="x", finish_reason="stop", tokens=None, spec=PLAIN, **message):
     logprobs = tokens and {"content": [{"token": "?", "logprob": -1, "bytes": list(token)} for token in tokens]}
     choice = {"message": {"content": content, **message}, "finish_reason": finish_reason, "logprobs": logprobs}
-    return reply_of(json.dumps({"choices": [choice]}).encode(), recipe)
+    return reply_of(json.dumps({"choices": [choice]}).encode(), spec)
 
 
 def test_each_response_is_to_its_own_audio_with_no_penalty_and_from_no_cache(tiny, server, tmp_path):
@@ -128,10 +128,10 @@ def test_reasoning_is_kept_apart_and_a_null_content_is_an_empty_response(field):
 
 
 def test_thinking_that_the_template_opened_is_never_graded():
-    step, _ = read_recipe("step-audio-r1.1")
-    whole = reply("Maybe 7.</think>It is 8.", recipe=step)
+    step, _ = read_spec("step-audio-r1.1")
+    whole = reply("Maybe 7.</think>It is 8.", spec=step)
     assert (whole.reasoning, whole.text) == ("Maybe 7.", "It is 8.")
-    cut = reply("The answer is 7, or", "length", recipe=step)
+    cut = reply("The answer is 7, or", "length", spec=step)
     assert (cut.reasoning, cut.text) == ("The answer is 7, or", "")
 
 

@@ -12,7 +12,7 @@ from huggingface_hub import HfApi
 from bgmbench.builders import build, publish
 from bgmbench.eval import InputError, run
 from bgmbench.eval.models.catalogue import official_models
-from bgmbench.eval.models.model_files import read_recipe
+from bgmbench.eval.models.model_files import read_spec
 from tests.eval.models.inputs import description_of, log_of, model_file
 from tests.eval.models.servers import fake_program
 from tests.support import command, read_csv, write_recipe
@@ -109,7 +109,7 @@ def test_it_is_stopped_however_bgmbench_ends(tiny, vllm, tmp_path, number):
 def test_official_runs_each_in_turn_and_goes_on_past_those_that_cannot_be_served(tiny, vllm, hub, tmp_path):
     names = official_models()
     served = [name for name in names if name not in ("voxtral-small", "step-audio-r1.1")]
-    commits = {name: upload_weights(read_recipe(name)[0].weights, "speech-lora") for name in served}
+    commits = {name: upload_weights(read_spec(name)[0].weights, "speech-lora") for name in served}
     environment = os.environ | {"PATH": str(vllm.parent)}
     done = command("run", tiny, "--model", "official", "--items", 1, "--out", tmp_path / "runs", env=environment)
     assert (len(names), done.returncode) == (8, 1)
