@@ -1,4 +1,8 @@
-"""Linear layers in 8-bit integers. Each row has its own scale, so that no row's result depends on another's."""
+"""Linear layers in 8-bit integers. Each row has its own scale, so that no row's result depends on another's.
+
+Torch has no public product of 8-bit matrices. This module uses two private functions, `torch._int_mm` and
+`torch.cpu._is_vnni_supported`, so pyproject.toml bounds torch's version, and tests/audio/test_int8.py calls both.
+"""
 
 from typing import Any
 

@@ -12,7 +12,7 @@ from bgmbench.cli.console import progress_bars, show
 def build(
     recipe: Annotated[
         str,
-        typer.Argument(metavar="RECIPE", help="A TOML file, or `official`, `choose`, `paradox`, `listen` or `demo`."),
+        typer.Argument(metavar="RECIPE", help="A TOML file, `official`, `demo`, or a suite's name."),
     ],
     out: options.Out,
     sources: options.Sources = None,

@@ -15,7 +15,7 @@ def preferences(
     items: Annotated[int | None, typer.Option(metavar="N", help="Pairs of each task.")] = None,
     workers: options.Workers = None,
 ) -> None:
-    """Write DPO pairs that prefer what the sound shows to what the words claim. They are no test items."""
+    """Write DPO pairs that prefer what the sound shows to what the words claim. They share no test sentence."""
     from bgmbench import builders
 
     with progress_bars() as progress:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,13 @@ class Checkpoint:
     folder: Path
     identity: str
     """`org/name@commit`, or `local@digest`: a folder's name belongs to one machine."""
+    is_pinned: bool = True
+    """False if it was named by a branch or a tag, so that the same name may give other weights later."""
+
+
+def names_commit(name: str) -> bool:
+    """Whether a Hub name has the form `org/name@commit`."""
+    return bool(re.fullmatch(".+@[0-9a-f]{40}", name))
 
 
 def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> Checkpoint:
@@ -44,6 +52,7 @@ def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> 
     if (folder := beside / name).is_dir():
         files = sorted(path for pattern in _NEEDED for path in folder.glob(pattern))
         identity = f"local@{digest([file_sha256(path) for path in files])[:40]}"
+        is_pinned = True
     else:
         repo, _, revision = name.partition("@")
         with explaining(name):
@@ -53,12 +62,12 @@ def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> 
                     repo, revision=commit, allow_patterns=_NEEDED, ignore_patterns="*/*", tqdm_class=_LateBar
                 )
             )
-        identity = f"{repo}@{folder.name}"
+        identity, is_pinned = f"{repo}@{folder.name}", commit == folder.name
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise InputError(f"{name}: is not a transformers checkpoint with safetensors weights; choose another")
     if model_type not in (None, json.loads((folder / "config.json").read_bytes()).get("model_type")):
         raise InputError(f"{name}: is not a {model_type} checkpoint; choose one that is")
-    return Checkpoint(folder, identity)
+    return Checkpoint(folder, identity, is_pinned)
 
 
 def require_extra(extra: str, *modules: str) -> None:

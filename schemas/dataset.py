@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Annotated, Final, Literal
 
 from bgmbench.schemas.items import AnswerType, LeftOut
-from bgmbench.schemas.recipe import Recipe, Suite
+from bgmbench.schemas.recipe import Recipe
 from bgmbench.schemas.records import Record, about, digest
+from bgmbench.schemas.suites import SuiteName
 
 DATASET_FORMAT: Final = 1
 MANIFEST, CARD = "manifest.json", "README.md"
@@ -32,7 +33,7 @@ class GradedItem(Record, frozen=True, omit_defaults=True):
     input_sha256: Annotated[Sha256, about("Of the clean request.")]
     text: str
     spoken_text: str
-    suite: Suite | None = None
+    suite: SuiteName | None = None
     category: str | None = None
     candidates: int | None = None
     words_answer: str | None = None
@@ -73,8 +74,8 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
     numbers_kept: Annotated[bool | None, about("Whether every number is in the transcript.")]
     options_kept: Annotated[bool | None, about("Whether every option letter is in the transcript.")]
     flagged: Annotated[bool, about("Whether the kept take failed the check.")]
-    suite: Annotated[Suite | None, about("`choose`, `paradox` or `listen`.")] = None
-    category: Annotated[str | None, about("The dimension, the attribute of the voice, or the level.")] = None
+    suite: Annotated[SuiteName | None, about("The suite that the item belongs to.")] = None
+    category: Annotated[str | None, about("The group of tasks that the suite reports it under.")] = None
     candidates: Annotated[int | None, about("How many of the last clips are options. One before is a reference.")] = (
         None
     )

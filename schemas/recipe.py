@@ -3,10 +3,11 @@
 from typing import Annotated, Literal
 
 from bgmbench.schemas.records import Record, about
+from bgmbench.schemas.suites import SuiteName
 
 LOWEST_SNR_DB, HIGHEST_SNR_DB = -20, 50  # above +50 dB, 16-bit rounding moves the ratio by more than 0.05 dB
 SnrBasis = Literal["clip", "active"]
-Suite = Literal["choose", "paradox", "listen"]
+Suite = SuiteName  # its old name, which eval/protocol/planning.py still imports
 NO_MUSIC = "none"
 PACKAGED_MUSIC = ("official", "demo", NO_MUSIC)
 Text = Annotated[str, about("Not empty.", min_length=1)]
@@ -59,4 +60,4 @@ class Recipe(Record, frozen=True):
     snr_basis: Annotated[SnrBasis, about("Measured over the whole clip, or during active speech.")] = "clip"
     voice: VoiceRecipe | None = None
     check: CheckRecipe = CheckRecipe()
-    suite: Annotated[Suite | None, about("Makes the settings that suite's tasks, in place of spoken questions.")] = None
+    suite: Annotated[SuiteName | None, about("With a suite, the settings are its tasks, not spoken questions.")] = None

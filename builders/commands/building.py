@@ -2,25 +2,28 @@
 
 import hashlib
 import logging
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from bgmbench.builders.backgrounds.tracks import Background, clashes
 from bgmbench.builders.commands.estimates import announce
-from bgmbench.builders.commands.finished import fingerprint, is_finished, note_finished
 from bgmbench.builders.commands.inputs import Inputs, gather
 from bgmbench.builders.dataset import provenance
 from bgmbench.builders.dataset.folder import dataset_in, writing
 from bgmbench.builders.dataset.shards import clean_jobs, mix_jobs, track_jobs
-from bgmbench.builders.jobs.software import versions
+from bgmbench.builders.jobs.software import source_digest, versions
 from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.recipes.reading import recipe_path
 from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.speaking import SpokenSetting, summary
 from bgmbench.loaders.dataset import Dataset
-from bgmbench.loaders.downloads import sources_folder
+from bgmbench.loaders.downloads import cache_folder, sources_folder
 from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest
 from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.finished import FinishedNote
 from bgmbench.schemas.progress import Progress, silent
+from bgmbench.schemas.records import digest
 
 logger = logging.getLogger(__name__)
 
@@ -44,8 +47,8 @@ def build(
     `ray` is the address of a Ray cluster that does the work in place of local processes.
     """
     folder, sources = Path(out), sources_folder(sources)
-    started_from = fingerprint(recipe, settings, items, stems_only, sources)
-    if is_finished(folder, started_from):
+    started_ns, note = time.time_ns(), _note(recipe, folder, sources, (settings and list(settings), items, stems_only))
+    if note.holds():
         logger.info("Nothing has changed since this dataset was built.")
         return folder
     pool = Workers.start(workers, progress, ray)
@@ -59,7 +62,7 @@ def build(
     backgrounds = inputs.backgrounds + added
     tracks = tuple(background.track for background in backgrounds)
     planned = [
-        SuiteSetting(each, each.task, inputs.voices, plan.suite)
+        SuiteSetting(each, each.task, inputs.voices, str(plan.suite))
         if each.task
         else SpokenSetting(each, inputs.voices, plan.seed)
         for each in inputs.questions
@@ -95,11 +98,19 @@ def build(
             documents={path: hashlib.sha256(text).hexdigest() for path, text in texts.items()},
         )
         output.finish(manifest, texts)
-        note_finished(folder, started_from)
+        if inputs.is_pinned:
+            note.write(inputs.files, started_ns)
     for each in inputs.questions:
         if each.left_out:
             logger.info("%s: the manifest's `left_out` has %d entries.", each.setting, len(each.left_out))
     return folder
+
+
+def _note(recipe: str | Path, folder: Path, sources: Path, flags: object) -> FinishedNote:
+    """It is kept in the cache, because it names this machine's paths and the folder may be published."""
+    paths = [path.absolute().as_uri() for path in (recipe_path(recipe), sources)]
+    asked = digest(paths, flags, versions(), source_digest())
+    return FinishedNote(cache_folder() / "builds" / digest(folder.resolve().as_uri()), asked, [folder])
 
 
 def _refuse_loss(held: Manifest, inputs: Inputs, is_part: bool, stems_only: bool, folder: Path) -> None:

@@ -15,10 +15,12 @@ from bgmbench.builders.settings.speaking import needs_voice
 from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices import fetch_voice, on_best_device
 from bgmbench.builders.speech.voices.files import VoiceFiles
-from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, require_extra
+from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, names_commit, require_extra
 from bgmbench.loaders.dataset import chosen_settings
-from bgmbench.loaders.downloads import cache_folder
+from bgmbench.loaders.downloads import Download, cache_folder
+from bgmbench.loaders.music import Recording
 from bgmbench.schemas.errors import Problems
+from bgmbench.schemas.recipe import PACKAGED_MUSIC
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,15 @@ class Inputs:
     backgrounds: list[Background]
     voices: list[VoiceFiles]
     maker: SpeechMaker
+    files: list[Path]
+    """The files and folders on this machine that it came from, less those that a checksum or a commit pins."""
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether it takes nothing from a branch on the Hub, which can move while no file here changes."""
+        recipe, whisper = self.file.recipe, self.maker.whisper
+        datasets = filter(None, (recipe.settings[each.setting].dataset for each in self.questions))
+        return all(map(names_commit, datasets)) and (whisper is None or whisper.is_pinned)
 
 
 def gather(
@@ -45,7 +56,8 @@ def gather(
             with problems.collecting():
                 questions.append(select(file, setting, items, sources, problems))
     music = generated(file.recipe.music, file.recipe.seed)
-    music += recorded(recordings_of(file, problems), sources, cache, workers, problems)
+    recordings = recordings_of(file, problems)
+    music += recorded(recordings, sources, cache, workers, problems)
     problems += clashes([background.track for background in music])
     _check_recordings(questions, SpeechMaker(cache, file.recipe.seed, file.recipe.check, None), workers, problems)
     unvoiced = [each.setting for each in questions if any(map(needs_voice, each.chosen))]
@@ -60,7 +72,7 @@ def gather(
     maker = SpeechMaker(cache, file.recipe.seed, file.recipe.check, whisper)
     if not workers.ray:  # whose machines need not have what this one has
         voices, maker = on_best_devices(voices, maker)
-    return Inputs(file, questions, music, voices, maker)
+    return Inputs(file, questions, music, voices, maker, _local_files(file, questions, recordings, sources))
 
 
 def on_best_devices(voices: Sequence[VoiceFiles], maker: SpeechMaker) -> tuple[list[VoiceFiles], SpeechMaker]:
@@ -77,6 +89,19 @@ def fetch_whisper(file: RecipeFile) -> Checkpoint | None:
         return None
     require_extra("local", "torch", "transformers")
     return fetch_checkpoint(file.recipe.check.model, file.folder, "whisper")
+
+
+def _local_files(
+    file: RecipeFile, questions: Sequence[Questions], recordings: Sequence[Recording], sources: Path
+) -> list[Path]:
+    """A model's name is listed whether or not it is a path, because it would mean a file that came to have it."""
+    recipe = file.recipe
+    voices = [model.partition("#")[0] for model in recipe.voice.models] if recipe.voice else []
+    names = [recipe.check.model, *voices, *(f"{voice}.json" for voice in voices)]
+    tables = [] if recipe.music in PACKAGED_MUSIC else [recipe.music]
+    tracks = [each.fetch(sources) for each in recordings if not (isinstance(each.file, Download) and each.sha256)]
+    of_questions = [path for each in questions for path in each.files]
+    return [file.path, *(file.folder / name for name in (*names, *tables)), *tracks, *of_questions]
 
 
 def _check_recordings(questions: Sequence[Questions], maker: SpeechMaker, workers: Workers, problems: Problems) -> None:

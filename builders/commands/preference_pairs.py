@@ -18,8 +18,7 @@ from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
 from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.builders.speech.takes import SpeechMaker, Take
-from bgmbench.builders.suites import task_for
-from bgmbench.builders.suites.paradox import TRAINING_TASKS
+from bgmbench.builders.suites import SUITES, task_for
 from bgmbench.loaders.dataset import chosen_settings
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.columns import AUDIO, AUDIO_ROWS_PER_GROUP
@@ -59,15 +58,16 @@ def preferences(
         problems.append(f"{folder}: holds something other than preference pairs; choose another --out")
     file = read_recipe(recipe, problems)
     problems.raise_any()
-    counts = _counts(file, chosen_settings(list(file.recipe.settings), settings, recipe), items)
+    suite = _suite_of(file)
+    counts = _counts(file, suite, chosen_settings(list(file.recipe.settings), settings, recipe), items)
     maker = SpeechMaker(Cache(cache_folder()), file.recipe.seed, file.recipe.check, fetch_whisper(file))
     voices, maker = on_best_devices(fetch_voices(file), maker)
     with owning(folder):
         takes: list[Take] = []
         for name, count in counts.items():
-            task = TRAINING_TASKS[name]
+            task = SUITES[suite].for_training[name]
             questions = Questions(name, task.licence, task.credit, task=task, count=count)
-            takes += SuiteSetting(questions, task, voices, file.recipe.suite).speak(maker, pool)
+            takes += SuiteSetting(questions, task, voices, suite).speak(maker, pool)
         rows = map(_pair, takes)
         with replacing(folder / FILE) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
             while batch := list(islice(rows, AUDIO_ROWS_PER_GROUP)):
@@ -75,15 +75,21 @@ def preferences(
     return folder
 
 
-def _counts(file: RecipeFile, settings: Sequence[str], items: int | None) -> dict[str, int]:
-    """By task, which either twin's setting stands for."""
-    options = {setting: file.recipe.settings[setting] for setting in settings}
-    if file.recipe.suite != "paradox":
-        raise InputError(f'{file.path}: pairs need a recipe with `suite = "paradox"`; give one, such as `paradox`')
+def _suite_of(file: RecipeFile) -> str:
+    able = [name for name, suite in SUITES.items() if suite.for_training]
+    if file.recipe.suite not in able:
+        wanted = " or ".join(f'`suite = "{name}"`' for name in able)
+        raise InputError(f"{file.path}: pairs need a recipe with {wanted}; give one, such as `{able[0]}`")
+    return str(file.recipe.suite)
+
+
+def _counts(file: RecipeFile, suite: str, settings: Sequence[str], items: int | None) -> dict[str, int]:
+    """How many pairs to make of each task. Either twin's setting stands for its task."""
+    options = file.recipe.settings
     if imported := [setting for setting in settings if options[setting].dataset]:
-        raise InputError(f"{file.path}: `{imported[0]}` is imported, and is only for testing; use the recipe `paradox`")
-    tasks = {name: task_for(file.recipe.suite, name, file) for name in settings}
-    return {task.name: items or options[name].items or task.items for name, task in tasks.items()}
+        raise InputError(f"{file.path}: `{imported[0]}` is imported, and is only for testing; use the recipe `{suite}`")
+    tasks = {setting: task_for(suite, setting, file) for setting in settings}
+    return {task.name: items or options[setting].items or task.items for setting, task in tasks.items()}
 
 
 def _pair(take: Take) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from bgmbench.builders.dataset.layout import columns_for
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, TRACKS, WHITE_NOISE, Manifest
 from bgmbench.schemas.records import digest
+from bgmbench.schemas.suites import SUITES
 from bgmbench.text.markup import byte_size, markdown_text
 
 # These artists ask for these very words.
@@ -63,6 +64,7 @@ def card_text(manifest: Manifest) -> str:
     return templates.get_template("additions.md.jinja" if manifest.base else "card.md.jinja").render(
         m=manifest,
         recipe=manifest.recipe,
+        suite=SUITES.get(manifest.recipe.suite or ""),
         music=music,
         genres=Counter(track.genre for track in music),
         mixed=mixed,

@@ -8,13 +8,12 @@ import pyarrow.parquet as pq
 from bgmbench.schemas.columns import AUDIO, Column, columns_of
 from bgmbench.schemas.dataset import DATASET_FORMAT, MIXES, SUITE_COLUMNS, TRACKS, Mix, Shard, SpokenItem, Track
 from bgmbench.schemas.files import file_sha256
-from bgmbench.schemas.recipe import Suite
 from bgmbench.schemas.records import digest
 
 ITEMS_PER_SHARD = 100  # about 250 MB for a genre of five tracks
 
 
-def columns_for(config: str, suite: Suite | None = None) -> list[Column]:
+def columns_for(config: str, suite: str | None = None) -> list[Column]:
     if config == MIXES:
         return columns_of(Mix)
     if config == TRACKS:

@@ -1,12 +1,17 @@
 """Which software makes a dataset: the libraries' versions, and digests of bgmbench's own source."""
 
+import ast
 import hashlib
 import platform
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from importlib.util import resolve_name
 from pathlib import Path
 
+from bgmbench.schemas.records import digest
+
+ROOT = Path(__file__).parents[2]
 FOLDERS = ("audio", "builders", "hub", "loaders", "schemas", "text")
 SUFFIXES = (".py", ".csv", ".jinja", ".toml")
 PACKAGES = ("bgmbench", "av", "numpy", "num2words", "pyarrow", "soundfile", "soxr")
@@ -24,7 +29,35 @@ def versions() -> dict[str, str]:
 
 @cache
 def source_digest() -> str:
-    root, source = Path(__file__).parents[2], hashlib.sha256()
-    for file in sorted(file for folder in FOLDERS for file in (root / folder).rglob("*") if file.suffix in SUFFIXES):
+    """A SHA-256 of all of bgmbench's source that a build uses. It changes more often than the version number."""
+    source = hashlib.sha256()
+    for file in sorted(file for folder in FOLDERS for file in (ROOT / folder).rglob("*") if file.suffix in SUFFIXES):
         source.update(file.read_bytes())
     return source.hexdigest()
+
+
+@cache
+def imports_digest(modules: tuple[str, ...], passed_over: tuple[str, ...], root: Path = ROOT) -> str:
+    """A SHA-256 of these modules of bgmbench, and of all others that their `import` statements lead to.
+
+    Modules whose names start with one of `passed_over` are not followed. Comments and layout do not count.
+    """
+    waiting, code = list(modules), dict[str, str]()
+    while waiting:
+        name = waiting.pop()
+        if name in code or not name.startswith("bgmbench.") or name.startswith(passed_over):
+            continue
+        place = root.joinpath(*name.split(".")[1:])
+        file = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
+        if not file.is_file():  # it is a name inside a module
+            continue
+        tree = ast.parse(file.read_bytes())
+        code[name] = ast.dump(tree)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                waiting += (each.name for each in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                package = file.parent.relative_to(root).parts
+                source = resolve_name("." * node.level + (node.module or ""), ".".join(["bgmbench", *package]))
+                waiting += [source, *(f"{source}.{each.name}" for each in node.names)]
+    return digest(code)

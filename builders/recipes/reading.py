@@ -29,9 +29,14 @@ class RecipeFile:
         return self.path.parent
 
 
+def recipe_path(name: str | Path) -> Path:
+    """The file of the packaged recipe with this name, or else the name as a path."""
+    return PACKAGED.get(str(name), Path(name))
+
+
 def read_recipe(name: str | Path, problems: Problems) -> RecipeFile:
     """As much of the recipe as is sound, so that the files it names can be checked in the same go."""
-    path = PACKAGED.get(str(name), Path(name))
+    path = recipe_path(name)
     if not path.is_file():
         raise InputError(f"{name}: no such recipe; give a TOML file, or one of {', '.join(sorted(PACKAGED))}")
     data = read_toml(path)

@@ -1,7 +1,7 @@
 """From a recipe's settings to the items that wait to be spoken."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -12,7 +12,7 @@ from bgmbench.builders.recipes.reading import BUILT_IN, RecipeFile
 from bgmbench.builders.settings.selection import speakable, stratified, why_unspeakable
 from bgmbench.builders.suites import task_for
 from bgmbench.builders.suites.tasks import Task
-from bgmbench.loaders.downloads import fetch
+from bgmbench.loaders.downloads import cache_folder, fetch
 from bgmbench.loaders.hub_tables import pinned
 from bgmbench.loaders.questions import read_questions
 from bgmbench.schemas.errors import InputError, Problems
@@ -38,6 +38,8 @@ class Questions:
     licence_file: Path | None = None
     places: dict[str, str] = field(default_factory=dict)
     """Where each of a user's items stands in their table."""
+    files: list[Path] = field(default_factory=list)
+    """A user's table, and the recordings that it names."""
     task: Task | None = None
     """What makes the items of a suite's setting. They have no `chosen`, as they come with their audio."""
     count: int = 0
@@ -94,6 +96,7 @@ def _from_file(file: RecipeFile, setting: str, problems: Problems) -> Questions:
         else:
             items.append(item)
     questions.reserve = iter(items)
+    questions.files = [file.folder / str(options.file), *_recordings(items)]
     questions.checksums = {setting: f"sha256:{file_sha256(file.folder / str(options.file))}"}
     return questions
 
@@ -112,4 +115,11 @@ def _from_hub(file: RecipeFile, setting: str) -> Questions:
     questions.places = {item.item_id: place for place, item in rows}
     questions.reserve = speakable((item for _, item in rows), questions.left_out)
     questions.checksums = {setting: source}
+    questions.files = _recordings(item for _, item in rows)
     return questions
+
+
+def _recordings(items: Iterable[Item]) -> list[Path]:
+    """Not those that were embedded in their table, of which the cache keeps copies under their hashes."""
+    paths = (Path(clip.recording) for item in items for clip in item.clips if clip.recording)
+    return [path for path in paths if path.parent != cache_folder() / "recordings"]

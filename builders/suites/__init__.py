@@ -1,33 +1,21 @@
 """The suites: settings whose audio is made or imported together with its answer."""
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from importlib import import_module
 
 from bgmbench.builders.recipes.reading import RecipeFile
-from bgmbench.builders.suites import choose, listen, paradox
-from bgmbench.builders.suites.tasks import Task
+from bgmbench.builders.suites.tasks import SuiteTasks, Task
+from bgmbench.schemas import suites
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.recipe import SettingRecipe, Suite
+from bgmbench.schemas.recipe import SettingRecipe
 from bgmbench.schemas.records import suggest
 
-
-class Entry(NamedTuple):
-    tasks: Mapping[str, Task]
-    """By the name of each setting that they fill."""
-    importer: Callable[[str, str], Task] | None = None
-    """From a setting's name and the Hub dataset that it names."""
+SUITES: dict[str, SuiteTasks] = {name: import_module(f"{__name__}.{name}").SUITE for name in suites.SUITES}
+"""For each declared suite, what the folder of its name can make."""
 
 
-SUITES: dict[Suite, Entry] = {
-    "choose": Entry(choose.TASKS, choose.imported),
-    "paradox": Entry(paradox.TASKS, paradox.imported),
-    "listen": Entry(listen.TASKS),
-}
-
-
-def task_for(suite: Suite, setting: str, file: RecipeFile) -> Task:
+def task_for(suite: str, setting: str, file: RecipeFile) -> Task:
     """The task that fills one setting of the recipe. An imported one is downloaded."""
-    (tasks, importer), options = SUITES[suite], file.recipe.settings[setting]
+    (tasks, importer, _), options = SUITES[suite], file.recipe.settings[setting]
     place = f"{file.path}: `settings.{setting}`"
     if options != SettingRecipe(items=options.items, dataset=options.dataset if importer else None):
         raise InputError(

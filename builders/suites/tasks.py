@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bgmbench.audio.samples import Samples, Seconds
 from bgmbench.builders.speech.spoken import spoken_form
@@ -86,3 +87,14 @@ class Task:
     credit: str = "MadeProblem by bgmbench's generator"
     sources: Mapping[str, str] = field(default_factory=dict)
     """The commit or checksum of what it reads, by name."""
+
+
+class SuiteTasks(NamedTuple):
+    """What a suite's folder offers, under the name `SUITE`."""
+
+    tasks: Mapping[str, Task]
+    """By the name of each setting that they fill."""
+    importer: Callable[[str, str], Task] | None = None
+    """Makes a task from a setting's name and the Hub dataset that the setting names."""
+    for_training: Mapping[str, Task] = {}
+    """By a task's name, its counterpart for preference pairs, which shares no sentence with it."""

@@ -12,7 +12,8 @@ from bgmbench.eval.runs.logs import appending, read_log
 from bgmbench.eval.runs.shares import WHOLE, Share
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import LOCK, write_file
-from bgmbench.schemas.records import digest, read_document, write_document
+from bgmbench.schemas.finished import FinishedNote
+from bgmbench.schemas.records import read_document, write_document
 from bgmbench.schemas.run import RUN, RUN_FORMAT, VERDICTS, Judgement, Key, Response, Run
 
 DATASET_LOCATION = "dataset_location.txt"  # apart from run.json, which is published and may hold no path
@@ -108,15 +109,14 @@ class RunFolder:
 
     def was_finished(self, asked: str) -> bool:
         """Whether the command with this digest left nothing missing, and no file has changed since."""
-        note = self.path / f"{FINISHED}{self.share.suffix}"
-        return note.exists() and note.read_bytes() == self._state(asked)
+        return self._note(asked).holds()
 
     def note_finished(self, asked: str) -> None:
-        write_file(self.path / f"{FINISHED}{self.share.suffix}", self._state(asked))
+        """Records that the command with this digest left nothing missing."""
+        self._note(asked).write()
 
-    def _state(self, asked: str) -> bytes:
-        files = ((file.name, file.stat()) for file in (*self.path.glob(RUN), *self._logs()))
-        return digest(asked, [(name, stat.st_size, stat.st_ctime_ns) for name, stat in files]).encode()
+    def _note(self, asked: str) -> FinishedNote:
+        return FinishedNote(self.path / f"{FINISHED}{self.share.suffix}", asked, [self.path / RUN, *self._logs()])
 
     def _logs(self) -> list[Path]:
         return [*self.path.glob("responses.jsonl"), *sorted(self.path.glob("responses-*-of-*[0-9].jsonl"))]

@@ -1,9 +1,8 @@
 """Piper, with its randomness taken from a seed of ours."""
 
+import difflib
 import json
 import re
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,9 @@ from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.hub.errors import explaining
 from bgmbench.schemas.errors import InputError
 
-VOICES_REPO = "rhasspy/piper-voices"
+VOICES_REPO, VOICES_COMMIT = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 NOISE_LENGTH = 500_009  # enough for half a minute of speech, and a prime, so that longer ones do not line up
+NAME_OR_FILE = "give a name like en_US-ljspeech-medium, or an .onnx file with its .json"
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
@@ -30,15 +30,10 @@ class PiperSpeaker:
         import onnx
         from piper import PiperConfig, PiperVoice
 
-        from bgmbench.builders.speech.voices.piper_graph import take_noise_as_inputs
-        from bgmbench.builders.speech.voices.piper_vocoder import take_vocoder
+        from bgmbench.builders.speech.voices.piper_noise import take_noise_as_inputs
 
         model = onnx.load(files.weights)
         self._noise_inputs = take_noise_as_inputs(model.graph, NOISE_LENGTH)
-        self._sounded: Callable[[Any], Signal] = np.ravel
-        if files.device == "cpu" and (vocoder := take_vocoder(model)):
-            run = _session(vocoder.model, files.device).run
-            self._sounded = partial(vocoder.in_pieces, lambda steps: run(None, {vocoder.source: steps})[0])
         session = _session(model, files.device)
         self._voice = PiperVoice(session, PiperConfig.from_dict(json.loads(files.config.read_bytes())))
         config = self._voice.config
@@ -53,11 +48,16 @@ class PiperSpeaker:
     def locate(model: str, beside: Path) -> tuple[Path, Path]:
         if name := re.fullmatch(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)", model):
             path = f"{name[2]}/{name[1]}/{name[3]}/{name[4]}/{model}.onnx"
-            with explaining(f"voice {model} in {VOICES_REPO}"):
-                return Path(hf_hub_download(VOICES_REPO, path)), Path(hf_hub_download(VOICES_REPO, f"{path}.json"))
+            try:
+                return _download(path), _download(f"{path}.json")
+            except InputError:
+                _require_listed(model)
+                raise
         weights, config = beside / model, beside / f"{model}.json"
         if not (weights.is_file() and config.is_file()):
-            raise InputError(f"voice {model}: give a name like en_US-ljspeech-medium, or an .onnx file with its .json")
+            if not model.endswith(".onnx"):
+                _require_listed(model)
+            raise InputError(f"voice {model}: {NAME_OR_FILE}")
         return weights.absolute(), config.absolute()
 
     @staticmethod
@@ -77,21 +77,34 @@ class PiperSpeaker:
             ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
             noise = {name: chance.standard_normal(NOISE_LENGTH, np.float32) for name in self._noise_inputs}
             inputs = {"input": ids, "input_lengths": np.array([ids.size], np.int64)} | self._fixed | noise
-            pieces.append(self._sounded(self._voice.session.run(None, inputs)[0]))
+            pieces.append(self._voice.session.run(None, inputs)[0].ravel())
         return resample(np.concatenate(pieces), self._voice.config.sample_rate)
+
+
+def _download(path: str) -> Path:
+    with explaining(f"voice file {path} in {VOICES_REPO}"):
+        return Path(hf_hub_download(VOICES_REPO, path, revision=VOICES_COMMIT))
+
+
+def _require_listed(model: str) -> None:
+    """Raises `InputError` with the nearest names, if the repository's list of voices can be had and lacks this one."""
+    try:
+        names = list(json.loads(_download("voices.json").read_bytes()))
+    except InputError:
+        return
+    if model not in names:
+        nearest = " or ".join(f"`{name}`" for name in difflib.get_close_matches(model, names, cutoff=0.5))
+        guess = f"did you mean {nearest}? Otherwise " if nearest else ""
+        raise InputError(f"voice {model}: is not in {VOICES_REPO}; {guess}{NAME_OR_FILE}") from None
 
 
 def _session(model: Any, device: str) -> Any:
     import onnxruntime
 
-    from bgmbench.builders.speech.voices.piper_graph import convolve_as_pictures
-
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # more threads give other samples
-    options.log_severity_level = 3  # it warns of each constant that the rewriting leaves unused
     if device == "cpu":
-        convolve_as_pictures(model.graph)
         return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[CPU])
     onnxruntime.preload_dlls()  # CUDA's libraries, from torch's packages
     options.use_deterministic_compute = True

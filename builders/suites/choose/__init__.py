@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from bgmbench.builders.suites.choose import intonation, music, pauses, scenes, speakers, words
 from bgmbench.builders.suites.choose.mugen import imported
 from bgmbench.builders.suites.choose.problems import SIZES
-from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task
-
-__all__ = ["TASKS", "imported"]
+from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, SuiteTasks, Task
 
 
 def _task(make: Callable[[ProblemContext], Sequence[AudioItem]], mixed: bool = True) -> Task:
@@ -27,3 +25,4 @@ TASKS = {
         _task(pauses.voice_and_pause),
     )
 }
+SUITE = SuiteTasks(TASKS, imported)

@@ -20,4 +20,4 @@ def varied_pitch(context: ProblemContext) -> list[AudioItem]:
     ]
     sounds = levelled(chance, padded(chance, said))
     require_lead([pitch_range(pitch_contour(sound.samples)) for sound in sounds], LEAD, "range of pitch")
-    return nested(context, "affect", "In which clip does the pitch of the voice vary the most?", sounds)
+    return nested(context, "In which clip does the pitch of the voice vary the most?", sounds)

@@ -28,7 +28,7 @@ def fastest_music(context: ProblemContext) -> list[AudioItem]:
     for tempo, sound in zip(tempos, sounds, strict=True):
         if abs(measures.tempo_bpm(sound.samples, SLOWEST_BPM, FASTEST_BPM) / tempo - 1) > TEMPO_ERROR:
             raise UnfairError(f"a beat of {tempo} a minute is not clear")
-    return nested(context, "music", "Which clip has the fastest music?", sounds)
+    return nested(context, "Which clip has the fastest music?", sounds)
 
 
 def major_or_minor(context: ProblemContext) -> list[AudioItem]:
@@ -40,7 +40,7 @@ def major_or_minor(context: ProblemContext) -> list[AudioItem]:
     for number, (piece, sound) in enumerate(zip(pieces, sounds, strict=True)):
         as_asked = sign * measures.minor_over_major(sound.samples, PITCH_CLASSES.index(piece.tonic))
         require_lead([0, as_asked] if number else [as_asked, 0], 6, f"its {mode} third and sixth")
-    return nested(context, "music", f"Which clip is in a {mode} key?", sounds)
+    return nested(context, f"Which clip is in a {mode} key?", sounds)
 
 
 def _piece(chance: random.Random, tempo: int, mode: str, drums: bool) -> Piece:

@@ -23,7 +23,7 @@ def longest_pause(context: ProblemContext) -> list[AudioItem]:
     ]
     sounds = levelled(chance, padded(chance, said))
     require_lead([longest_silence(sound.samples) for sound in sounds], LEAD, "the length of its pause")
-    return nested(context, "time", "Which clip has the longest pause between its sentences?", sounds)
+    return nested(context, "Which clip has the longest pause between its sentences?", sounds)
 
 
 def voice_and_pause(context: ProblemContext) -> list[AudioItem]:
@@ -47,4 +47,4 @@ def voice_and_pause(context: ProblemContext) -> list[AudioItem]:
         if not shortest - SLACK <= longest_silence(sound.samples) <= longest + SLACK:
             raise UnfairError(f"a pause is not clearly {own_pause}")
     question = f"Which clip is spoken by a {sex} and has a pause of {pause} between its sentences?"
-    return nested(context, "composition", question, sounds)
+    return nested(context, question, sounds)

@@ -51,7 +51,7 @@ def require_lead(values: Sequence[float], margin: float, attribute: str) -> None
 
 
 def nested(
-    context: ProblemContext, category: str, question: str, candidates: Sequence[Sound], reference: Sound | None = None
+    context: ProblemContext, question: str, candidates: Sequence[Sound], reference: Sound | None = None
 ) -> list[AudioItem]:
     """An item for each size, of the first so many candidates. Each is shuffled without regard to the others."""
     chance, items = random.Random(f"{context.maker.seed} {context.problem} places"), []
@@ -70,7 +70,6 @@ def nested(
             choices=clip_choices(size),
             task=context.task,
             instruction=question,
-            category=category,
             candidates=size,
         )
         said, voices = "\n".join(sound.text for sound in sounds), sorted({sound.voice for sound in sounds})

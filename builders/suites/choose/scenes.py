@@ -19,7 +19,7 @@ def noise_behind(context: ProblemContext) -> list[AudioItem]:
     right, *others = padded(chance, plain_speech(context, chance, CANDIDATES))
     sounds = levelled(chance, [right._replace(samples=_in_noise(chance, right.samples)), *others])
     require_lead([noise_floor(sound.samples) for sound in sounds], LEAD, "noise")
-    return nested(context, "scene", "Which clip has noise behind the speech?", sounds)
+    return nested(context, "Which clip has noise behind the speech?", sounds)
 
 
 def _in_noise(chance: random.Random, speech: Samples) -> Samples:

@@ -49,4 +49,4 @@ def same_speaker(context: ProblemContext) -> list[AudioItem]:
     wanted = timbre(reference.samples)
     likeness = [-float(np.std(timbre(sound.samples) - wanted)) for sound in sounds]
     require_lead(likeness, 0.5, "likeness to the reference")
-    return nested(context, "speaker", "Which clip has the same speaker as the reference?", sounds, reference)
+    return nested(context, "Which clip has the same speaker as the reference?", sounds, reference)

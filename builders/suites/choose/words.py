@@ -19,4 +19,4 @@ def says_word(context: ProblemContext) -> list[AudioItem]:
         rate = max(compare(sound.text, sound.heard or "").word_error_rate for sound in sounds)
         if rate > context.maker.check.max_word_error_rate:
             raise UnfairError(f"Whisper's word error rate is {rate:.2f}")
-    return nested(context, "semantics", f'Which clip says the word "{word}"?', sounds)
+    return nested(context, f'Which clip says the word "{word}"?', sounds)

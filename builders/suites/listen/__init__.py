@@ -6,6 +6,7 @@ from bgmbench.builders.suites.listen.perception import CONTOUR, LONGEST_NOTE, NO
 from bgmbench.builders.suites.listen.question_types import QuestionType
 from bgmbench.builders.suites.listen.reasoning import KEY_CHANGE, LAST_DEGREE, VARIATION
 from bgmbench.builders.suites.listen.understanding import CADENCE, METRE, MODE
+from bgmbench.builders.suites.tasks import SuiteTasks
 
 QUESTION_TYPES: tuple[QuestionType[Any], ...] = (
     CONTOUR,
@@ -18,4 +19,4 @@ QUESTION_TYPES: tuple[QuestionType[Any], ...] = (
     KEY_CHANGE,
     LAST_DEGREE,
 )
-TASKS = {each.name: each.task for each in QUESTION_TYPES}
+SUITE = SuiteTasks({each.name: each.task for each in QUESTION_TYPES})

@@ -31,7 +31,6 @@ def _with_long_note(number: int, key: Key, chance: Random) -> Voices:
 
 CONTOUR = QuestionType(
     "contour",
-    "perception",
     "How does the pitch of this melody move?",
     {
         "It only rises": (UP, UP),
@@ -44,7 +43,6 @@ CONTOUR = QuestionType(
 )
 NOTE_COUNT = QuestionType(
     "note_count",
-    "perception",
     "How many notes are played in this melody?",
     {str(notes): notes for notes in (6, 7, 8, 9)},
     _counted,
@@ -52,7 +50,6 @@ NOTE_COUNT = QuestionType(
 )
 LONGEST_NOTE = QuestionType(
     "longest_note",
-    "perception",
     "Eight notes are played in this melody. Counting from 1, which of them is held the longest?",
     {str(number): number for number in (3, 4, 5, 6)},
     _with_long_note,

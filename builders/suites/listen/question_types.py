@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from random import Random
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from bgmbench.audio.synthesiser import Timbre
 from bgmbench.builders.suites.listen.composing import TONICS, Key
@@ -20,7 +20,6 @@ ITEMS = 144  # balances every pairing of label and letter, with two, three or fo
 @dataclass(frozen=True)
 class QuestionType(Generic[Truth]):
     name: str
-    level: Literal["perception", "understanding", "reasoning"]
     question: str
     """It must read rightly beside the audio, and beside the notation."""
     truths: Mapping[str, Truth]
@@ -56,6 +55,5 @@ class QuestionType(Generic[Truth]):
             choices=options.choices,
             task=self.name,
             instruction=options.instruction(self.question),
-            category=self.level,
         )
         return [AudioItem(item, [score.sound(timbre)])]

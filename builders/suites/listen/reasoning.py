@@ -69,7 +69,6 @@ def _stopping_on(degree: int, key: Key, chance: Random) -> Voices:
 
 VARIATION = QuestionType(
     "variation",
-    "reasoning",
     "This piece has two phrases, with a pause between them. Is the second the first repeated at the same pitch, "
     "transposed to another pitch, inverted (upside down) or reversed (backwards)?",
     {
@@ -83,7 +82,6 @@ VARIATION = QuestionType(
 )
 KEY_CHANGE = QuestionType(
     "key_change",
-    "reasoning",
     "This piece has two phrases, with a pause between them. The first is in a major key. "
     "How is the key of the second related to it?",
     {
@@ -97,7 +95,6 @@ KEY_CHANGE = QuestionType(
 )
 LAST_DEGREE = QuestionType(
     "last_degree",
-    "reasoning",
     "This piece opens with chords that set a major key. After a pause, a melody follows alone. "
     "On which degree of that key's scale does the melody end? The tonic is degree 1.",
     {"1": TONIC, "2": SUPERTONIC, "3": MEDIANT, "5": DOMINANT},

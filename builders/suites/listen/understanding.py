@@ -45,7 +45,6 @@ def _ending_on(chords: Sequence[int], key: Key, chance: Random) -> Voices:
 
 MODE = QuestionType(
     "mode",
-    "understanding",
     "Is this piece in a major or a minor key?",
     {"Major": "major", "Minor": "minor"},
     _in_mode,
@@ -53,7 +52,6 @@ MODE = QuestionType(
 )
 METRE = QuestionType(
     "metre",
-    "understanding",
     "How many beats are there in each bar of this piece?",
     {str(beats): beats for beats in (3, 4, 5)},
     _in_metre,
@@ -62,7 +60,6 @@ METRE = QuestionType(
 )
 CADENCE = QuestionType(
     "cadence",
-    "understanding",
     "This piece stays in one major key. With which cadence does it end?",
     {
         "Authentic": (DOMINANT, TONIC),

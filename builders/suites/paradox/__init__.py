@@ -5,9 +5,9 @@ from bgmbench.builders.suites.paradox.importer import imported
 from bgmbench.builders.suites.paradox.intonation import INTONATION
 from bgmbench.builders.suites.paradox.speakers import GENDER, SPEAKER_COUNT, SPEAKER_IDENTITY
 from bgmbench.builders.suites.paradox.twins import AGREES, task_of
-
-__all__ = ["TASKS", "TRAINING_TASKS", "imported"]
+from bgmbench.builders.suites.tasks import SuiteTasks
 
 ATTRIBUTES = (SPEED, VOLUME, PITCH, PITCH_RANGE, INTONATION, SPEAKER_COUNT, SPEAKER_IDENTITY, GENDER)
 TASKS = {task.name + twin: task for task in map(task_of, ATTRIBUTES) for twin in ("", AGREES)}
 TRAINING_TASKS = {attribute.name: task_of(attribute, for_training=True) for attribute in ATTRIBUTES}
+SUITE = SuiteTasks(TASKS, imported, TRAINING_TASKS)

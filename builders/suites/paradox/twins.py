@@ -49,7 +49,6 @@ def _make(attribute: Attribute, for_training: bool, context: ProblemContext) -> 
             choices=options.choices,
             task=attribute.name,
             instruction=options.instruction(stimulus.question),
-            category=attribute.name,
             words_answer=options.letter(claimed),
         )
         return AudioItem(item, [parts.clip], spoken_form(text), ", ".join(dict.fromkeys(stimulus.voices)))

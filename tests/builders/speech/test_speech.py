@@ -14,11 +14,9 @@ import numpy as np
 import onnxruntime
 import pytest
 import soundfile
-import torch
 from piper import PiperVoice, SynthesisConfig
 
 from bgmbench.audio.decoding import resample
-from bgmbench.audio.int8 import Int8Linear
 from bgmbench.audio.samples import as_signal, at_peak, level, sha256, to_flac
 from bgmbench.audio.whisper import Whisper
 from bgmbench.builders import InputError, build, verify
@@ -28,8 +26,7 @@ from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.speech.takes import SpeechMaker, VoicedItem
 from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from bgmbench.builders.speech.voices.coqui import CoquiSpeaker
-from bgmbench.builders.speech.voices.piper import CPU, CUDA, PiperSpeaker
-from bgmbench.builders.speech.voices.piper_vocoder import PIECE
+from bgmbench.builders.speech.voices.piper import CPU, CUDA, VOICES_COMMIT, PiperSpeaker
 from bgmbench.hub.checkpoints import fetch_checkpoint
 from bgmbench.schemas.files import write_file
 from bgmbench.schemas.items import Clip, Item
@@ -106,6 +103,16 @@ def test_the_same_samples_whatever_was_built_before_and_on_any_number_of_workers
     assert one.items() < two.items()
     monkeypatch.setattr(PiperSpeaker, "say", lambda *arguments: pytest.fail("spoken again"))
     assert hashes_of(built(recipe_for(tmp_path, questions), "cached")) == one
+
+
+def test_the_pinned_voice_is_the_one_that_released_datasets_name():
+    files = fetch_voice("piper", VOICE, Path())
+    assert VOICES_COMMIT in files.weights.parts
+    assert (files.voice.name, files.voice.sha256[:16], files.voice.config_sha256[:16]) == (
+        VOICE,
+        "6f52a751e2349abe",
+        "141d612cc0a95ed7",
+    )
 
 
 def test_another_seed_is_another_take():
@@ -185,7 +192,14 @@ def test_a_question_that_cannot_be_spoken_is_reported(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("voice", "message"), [("ljspeech", "give a name like"), (f"{VOICE}#bob", "has no such speaker")]
+    ("voice", "message"),
+    [
+        ("ljspeech", "give a name like"),
+        ("mine.onnx", "mine.onnx: give a name like"),
+        (f"{VOICE}#bob", "has no such speaker"),
+        ("en_US-ljspech-medium", f"is not in rhasspy/piper-voices; did you mean `{VOICE}` or"),
+        ("en-us-ljspeech-medium", f"did you mean `{VOICE}`"),
+    ],
 )
 def test_a_wrong_voice_is_named(tmp_path, voice, message):
     with pytest.raises(InputError, match=message):
@@ -215,14 +229,13 @@ def test_a_sentence_is_spoken_once_for_all_items_settings_and_workers(tmp_path):
     assert not list(tmp_path.rglob("*.lock"))
 
 
-def test_the_rewritten_graph_says_what_pipers_own_says(monkeypatch):
+def test_without_noise_the_seeded_voice_says_what_pipers_own_says(monkeypatch):
     files = fetch_voice("piper", VOICE, Path())
     ours, quiet = speaker_of(files), SynthesisConfig(noise_scale=0, noise_w_scale=0, normalize_audio=False)
     monkeypatch.setitem(ours._fixed, "scales", np.array([0, 1, 0], np.float32))
     [theirs] = PiperVoice.load(files.weights).synthesize(text := "Good morning to all of you.", quiet)
     expected = resample(theirs.audio_float_array, theirs.sample_rate)
     assert np.abs(ours.say(text, 0) - expected).max() < 1 / 32768 < 0.1 < expected.max()
-    assert len(theirs.audio_float_array) > PIECE
 
 
 @pytest.mark.parametrize(
@@ -280,16 +293,6 @@ def test_short_clips_are_heard_once_each_and_alike_in_any_batch(sayings, tmp_pat
     heard = together.transcripts([*sayings, sayings[0]])
     assert heard == [alone.transcripts([clip])[0] for clip in [*sayings, sayings[0]]]
     assert compare("Salt water is heavier than fresh water.", heard[2]).word_error_rate == 0
-
-
-def test_a_rows_integer_product_is_close_and_the_same_alone_and_on_any_processor(monkeypatch):
-    torch.manual_seed(0)
-    linear, rows = torch.nn.Linear(512, 64).requires_grad_(False), torch.randn(9, 512) * torch.arange(9)[:, None]
-    together = Int8Linear(linear)(rows)
-    assert (together - linear(rows)).norm() < 0.02 * linear(rows).norm()
-    assert torch.equal(together[3:4], Int8Linear(linear)(rows[3:4]))
-    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: False)
-    assert torch.equal(together, Int8Linear(linear)(rows))
 
 
 def test_the_first_releases_cache_still_decides_the_audio(tmp_path, monkeypatch):

@@ -140,7 +140,7 @@ def test_answers_are_balanced_in_every_prefix(rows):
 
 def test_one_size_says_nothing_of_the_places_in_another():
     sounds = [Sound(np.zeros(1, np.int16), str(number)) for number in range(5)]
-    problems = [[each.item for each in nested(context_of("any", n), "time", "Which?", sounds)] for n in range(600)]
+    problems = [[each.item for each in nested(context_of("any", n), "Which?", sounds)] for n in range(600)]
     for few, more in pairwise(range(4)):
         pairs = Counter((items[few].answer, items[more].answer) for items in problems)
         assert len(pairs) == (few + 2) * (more + 2) and stats.chisquare(list(pairs.values())).pvalue > 0.001
@@ -214,9 +214,7 @@ def test_it_verifies_and_loads(mixed):
 
 
 def test_fewer_items_are_the_first_of_more(built, rows, monkeypatch):
-    monkeypatch.setattr(
-        "bgmbench.builders.settings.generating.SuiteSetting._key", lambda self, _, n: ("anew", self.task.name, n)
-    )
+    monkeypatch.setattr("bgmbench.builders.settings.generating.task_key", lambda suite, task, *_: ("anew", task.name))
     fewer = built("fewer", items=3, stems_only=True)
     for task, own in rows.items():
         again = rows_of(fewer, "clean", task)
