@@ -22,6 +22,8 @@ class AudioInput(Record, frozen=True):
 
 
 class ModelSpec(Record, frozen=True):
+    """The keys of a model file, or of a catalogue entry."""
+
     name: Annotated[Text, about("Its name in tables.")]
     base: Annotated[Text | None, about("The catalogue entry that gives every key that is left out.")] = None
     backend: Annotated[Backend, about("By default `vllm` if there are weights, and else `cascade`.")] = "cascade"
@@ -29,6 +31,9 @@ class ModelSpec(Record, frozen=True):
     adapter: Annotated[str, about("A LoRA: a Hub name, a folder, or `{weights}/folder`. Empty for none.")] = ""
     whisper: Annotated[Text, about("The checkpoint that listens: a Hub name or a folder.")] = "openai/whisper-base"
     llm: Annotated[Text, about("The instruction model that answers.")] = "google/flan-t5-base"
+
+    instruction: Annotated[Text | None, about("Written words that end every request.")] = None
+    front_end: Annotated[Text | None, about("What processes every clip: `denoise` or `module:function`.")] = None
 
     max_tokens: Annotated[int, about("The budget of one response.", ge=1)] = 1024
     system_prompt: str = ""

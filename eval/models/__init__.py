@@ -1,10 +1,12 @@
-"""From what the user calls a model to the model."""
+"""Who answers: from what the user calls a model to a `Model` that can be started."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from bgmbench.audio.user_functions import SignalFunction
+from bgmbench.eval.models.arms import Arm, arm_name, find_front_end
 from bgmbench.eval.models.catalogue import OFFICIAL, official_models
 from bgmbench.eval.models.function import FunctionModel, PythonModel, Respond
 from bgmbench.eval.models.interface import Model
@@ -12,32 +14,55 @@ from bgmbench.eval.models.local.model import InProcessModel
 from bgmbench.eval.models.model_files import read_spec
 from bgmbench.eval.models.served.model import ServedModel
 from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.schemas.model import ModelSpec
 
 ModelChoice = str | Path | PythonModel | Respond
 """A catalogue name, `cascade:WHISPER+LLM`, a TOML file, an endpoint's own name, or a function."""
 
 
-def load_model(model: ModelChoice, endpoints: Sequence[str] = (), vllm: str | Path | None = None) -> Model:
-    """`vllm` takes the place of the `vllm` on the path."""
+def load_model(
+    model: ModelChoice,
+    endpoints: Sequence[str] = (),
+    vllm: str | Path | None = None,
+    *,
+    instruction: str | None = None,
+    front_end: str | SignalFunction | None = None,
+) -> Model:
+    """The model, with nothing downloaded or started yet. `vllm` takes the place of the `vllm` on the path.
+
+    `instruction` and `front_end` make it an arm, and add to its name. They replace those of a model file.
+    """
     endpoints = [endpoints] if isinstance(endpoints, str) else endpoints
-    if not isinstance(model, str | Path):
-        loaded: Model = FunctionModel(model)
-    else:
+    front = None if front_end is None else find_front_end(front_end, Path())
+    if isinstance(model, str | Path):
         spec, beside = read_spec(model, has_endpoint=bool(endpoints))
-        if vllm and spec.serve_command[0] == "vllm":
-            spec = replace(spec, serve_command=(str(vllm), *spec.serve_command[1:]))
-        if spec.backend in ("vllm", "api"):
-            return ServedModel(replace(spec, endpoints=tuple(endpoints) or spec.endpoints), beside)
-        loaded = InProcessModel(spec, beside)
-    if endpoints:
-        raise InputError(f"{loaded.name}: runs in this process; leave out --endpoint")
-    return loaded
+        plain, name = _plain_model(spec, beside, endpoints, vllm), arm_name(spec.name, instruction, front)
+        instruction = spec.instruction if instruction is None else instruction
+        front = front or (find_front_end(spec.front_end, beside) if spec.front_end else None)
+    else:
+        plain = FunctionModel(model)
+        name = arm_name(plain.name, instruction, front)
+    if endpoints and not isinstance(plain, ServedModel):
+        raise InputError(f"{plain.name}: runs in this process; leave out --endpoint")
+    return plain if instruction is None and front is None else Arm(plain, name, instruction, front)
 
 
 def download_model(model: str | Path) -> None:
-    """Fetches the weights of a model, or of all `official` ones, into the Hub's cache, for a run without a network."""
+    """Fetches the weights of a model, or of all `official` ones, into the Hub's cache, for a run without a network.
+
+    >>> download_model("voxtral-mini")  # doctest: +SKIP
+    >>> download_model("gemini")  # an API has nothing to fetch
+    """
     problems = Problems()
     for each in official_models() if model == OFFICIAL else [model]:
         with problems.collecting():
-            load_model(each).download()
+            _plain_model(*read_spec(each)).download()
     problems.raise_any()
+
+
+def _plain_model(spec: ModelSpec, beside: Path, endpoints: Sequence[str] = (), vllm: str | Path | None = None) -> Model:
+    if spec.backend not in ("vllm", "api"):
+        return InProcessModel(spec, beside)
+    if vllm and spec.serve_command[0] == "vllm":
+        spec = replace(spec, serve_command=(str(vllm), *spec.serve_command[1:]))
+    return ServedModel(replace(spec, endpoints=tuple(endpoints) or spec.endpoints), beside)

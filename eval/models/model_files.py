@@ -16,7 +16,7 @@ from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.model import Backend, ModelSpec
 from bgmbench.schemas.records import parse, suggest
 
-_ANY = {"name", "base", "backend", "max_tokens"}
+_ANY = {"name", "base", "backend", "max_tokens", "instruction", "front_end"}
 _CHAT = {
     "weights",
     "system_prompt",

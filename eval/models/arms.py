@@ -1,0 +1,111 @@
+"""An arm: any model with a written instruction or an audio front end before it."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+import msgspec
+
+from bgmbench.audio.samples import Samples, sha256
+from bgmbench.audio.user_functions import SignalFunction, UserFunction, user_function
+from bgmbench.eval.models.denoiser import denoise, denoiser_version
+from bgmbench.eval.models.interface import Engine, Model, Query, Replies, Start
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.records import digest
+from bgmbench.schemas.run import ModelIdentity
+
+logger = logging.getLogger(__name__)
+
+DENOISE = "denoise"
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """What processes each clip before the model hears it."""
+
+    function: UserFunction
+    version: str | None
+    """A library and its version, or a digest of the function's source."""
+
+
+def find_front_end(given: str | SignalFunction, folder: Path) -> FrontEnd:
+    """From `denoise`, a function, or `module:function`, whose module is looked for in `folder` first."""
+    if given == DENOISE:
+        return FrontEnd(UserFunction(DENOISE, denoise), denoiser_version())
+    if isinstance(given, str) and ":" not in given:
+        raise InputError(f"the front end is `{given}`; give {DENOISE}, or your own function as module:function")
+    function = user_function(given, folder)
+    return FrontEnd(function, function.source_digest())
+
+
+def arm_name(plain: str, instruction: str | None, front_end: FrontEnd | None) -> str:
+    """The name in tables. An instruction shows as a digest, which is short and still tells two apart.
+
+    >>> arm_name("cascade", "Ignore the music.", None)
+    'cascade + instruction f9f757'
+    """
+    additions = (front_end and front_end.function.name, instruction and f"instruction {digest(instruction)[:6]}")
+    return " + ".join([plain, *filter(None, additions)])
+
+
+class Arm:
+    """The instruction ends each prompt, so that the prompt's own parts keep their places.
+
+    The preflight is that of the plain model: it tells speech from noise, which a denoiser would remove.
+    """
+
+    def __init__(self, plain: Model, name: str, instruction: str | None, front_end: FrontEnd | None) -> None:
+        if instruction is not None and not instruction.strip():
+            raise InputError(f"{plain.name}: the instruction is empty; give its words, or leave it out")
+        self.name, self.audio, self.samples = name, plain.audio, plain.samples
+        self._plain, self._instruction, self._front_end = plain, instruction, front_end
+        self._has_clipped = False
+
+    @cached_property
+    def identity(self) -> ModelIdentity:
+        options = dict(self._plain.identity.options or {})
+        if self._instruction:
+            options["instruction"] = self._instruction
+        if front_end := self._front_end:
+            options["front_end"] = front_end.function.name + (f" ({front_end.version})" if front_end.version else "")
+        return msgspec.structs.replace(self._plain.identity, name=self.name, options=options)
+
+    def download(self) -> None:
+        self._plain.download()
+
+    @contextmanager
+    def started(self, start: Start) -> Iterator[Engine]:
+        if start.trial:  # so that a faulty front end is found before the minutes that a server takes to start
+            self._processed(start.trial.speech)
+        with self._plain.started(start) as engine:
+            yield replace(engine, replies=partial(self._replies, engine))
+
+    def _replies(self, engine: Engine, queries: Iterable[Query]) -> Replies:
+        """A fault ends the queries, and is raised only once the replies that are under way have come in."""
+        faults: list[InputError] = []
+
+        def changed() -> Iterator[Query]:
+            try:
+                for query in queries:
+                    parts = [part if isinstance(part, str) else self._processed(part) for part in query.parts]
+                    yield replace(query, parts=[*parts, self._instruction] if self._instruction else parts)
+            except InputError as fault:
+                faults.append(fault)
+
+        yield from engine.replies(changed())
+        if faults:
+            raise faults[0]
+
+    def _processed(self, clip: Samples) -> Samples:
+        """The seed comes from the clip itself, so the result depends on no other request."""
+        if not self._front_end:
+            return clip
+        function = self._front_end.function
+        result = function.apply(clip, seed=int(sha256(clip), 16))
+        if result.clipped_samples and not self._has_clipped:
+            self._has_clipped = True
+            logger.warning("%s returns samples beyond full scale, which is 1. They are clipped.", function.name)
+        return result.samples
