@@ -30,7 +30,8 @@ ROUNDS = 2
 
 def background_of(track: Loop, offset: int, gain: int, length: int) -> Floats:
     """Exactly what `Speech.mixed_with` adds to `length` samples of speech, before any clipping."""
-    return np.floor(stretch(track.samples, offset, length) * (gain / 2**GAIN_BITS) + 0.5, dtype=float)
+    scaled: Floats = stretch(track.samples, offset, length) * np.float64(gain / 2**GAIN_BITS)
+    return np.floor(scaled + 0.5)
 
 
 def mixed_with(speech: Samples, background: Floats) -> Mixed:
