@@ -2,7 +2,7 @@
 
 import json
 import re
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from bgmbench.loaders.user_tables import Row, as_text
@@ -14,6 +14,8 @@ from bgmbench.text.answers.record import AnswerType, Cell
 
 
 class Gold(NamedTuple):
+    """A right answer in the form that its grader takes."""
+
     answer: str
     answer_type: items.AnswerType
     choices: tuple[str, ...]
@@ -33,18 +35,13 @@ def gold_of(row: Row) -> Gold:
 
 
 def choices_of(row: Row) -> tuple[str, ...]:
-    """From `choices`, or else from a column for each option: `A`, `option_a` or `choice_a`, and so on."""
+    """The options in `choices`, which is a JSON list or has `|` between them."""
     text = row.text("choices")
     try:
         values = json.loads(text) if text.startswith("[") and text.endswith("]") else text.split("|")
     except ValueError:
         values = text.split("|")
-    if not text:
-        columns = [name for a in ascii_lowercase for name in (a, f"option_{a}", f"choice_{a}") if name in row.cells]
-        values = [row.text(name) for name in columns] if [name[-1] for name in columns[:2]] == ["a", "b"] else []
-        while values and not values[-1]:
-            values.pop()
-    choices = tuple(map(as_text, values))
+    choices = tuple(map(as_text, values)) if text else ()
     if not all(choices) or len(choices) == 1 or len(choices) > len(ascii_uppercase):
         raise InputError('`choices` needs 2 to 26 options, none empty; write them as red|green or ["red", "green"]')
     return choices

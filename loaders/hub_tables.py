@@ -1,11 +1,10 @@
 """A split of a Hub dataset, at one commit."""
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from bgmbench.hub.snapshots import Snapshot
-from bgmbench.loaders.user_tables import records_in
+from bgmbench.loaders.table_formats import Table, arrow_rows
 from bgmbench.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,16 +24,17 @@ def hub_splits(dataset: str) -> dict[str, "datasets.Dataset"]:
     return dict(_loaded(dataset, None, None, "check its name and revision"))
 
 
-def hub_records(dataset: str, config: str | None, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each row of the pinned dataset with its place. A class label is given by its name."""
+def hub_table(dataset: str, config: str | None, split: str) -> Table:
+    """One split of the pinned dataset. A class label is given by its name."""
     import datasets
 
-    repo, data = dataset.partition("@")[0], _loaded(dataset, config, split, "check `config` and `split`")
-    labels = {name: feature for name, feature in data.features.items() if isinstance(feature, datasets.ClassLabel)}
+    data = _loaded(dataset, config, split, "check `config` and `split`")
+    features = [data.features[name] for name in data.column_names]
+    labels = {at: dict(enumerate(own.names)) for at, own in enumerate(features) if isinstance(own, datasets.ClassLabel)}
     # Arrow batches leave audio as it is stored; decoding it here would need torchcodec.
-    for number, record in enumerate(records_in(data.with_format("arrow").iter(64)), 1):
-        names = {name: dict(enumerate(label.names)).get(record[name]) for name, label in labels.items()}
-        yield f"{repo}, row {number}", record | names
+    rows = arrow_rows(data.with_format("arrow").iter(64))
+    named = ([labels[at].get(cell) if at in labels else cell for at, cell in enumerate(row)] for row in rows)
+    return Table(dataset.partition("@")[0], data.column_names, enumerate(named, 1))
 
 
 def _loaded(dataset: str, config: str | None, split: str | None, cure: str) -> Any:

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit, urlunsplit
 from bgmbench.audio.loops import SHORTEST
 from bgmbench.audio.samples import Seconds
 from bgmbench.loaders.downloads import Download, fetch
-from bgmbench.loaders.user_tables import Columns, Row, read_table
+from bgmbench.loaders.table_columns import Columns, Lookalike
+from bgmbench.loaders.user_tables import MISSING, Row, read_table
 from bgmbench.schemas.dataset import RESERVED_NAMES, SHA256
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.licences import spdx
@@ -21,6 +22,12 @@ LONGEST_RECORDING: Seconds = 3600
 LONGEST_EXCERPT: Seconds = 600
 _CREDITS = ("title", "artist", "licence")
 _OPTIONAL = ("id", "file", "url", "sha256", "start_s", "duration_s", "note")
+_EXCERPT, _UNIT = "((excerpt|clip)_?)?", "(_?(time|at|in|s|secs?|seconds?|ms|mins?|minutes))*"
+_LOOKALIKES = (
+    Lookalike(f"{_EXCERPT}(start|begin|offset){_UNIT}", "start_s"),
+    Lookalike(f"{_EXCERPT}(duration|length){_UNIT}", "duration_s"),
+    Lookalike(f"{_EXCERPT}(end|stop){_UNIT}", "duration_s", cure="give `duration_s` instead, or remove the column"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Recording:
     duration_s: Seconds | None
 
     def fetch(self, sources: Path) -> Path:
+        """The recording's file, downloaded first if it is neither in `sources` nor in the cache."""
         return fetch(self.file, sources) if isinstance(self.file, Download) else self.file
 
 
@@ -53,8 +61,10 @@ def genre_name(typed: str) -> str:
 
 
 def read_recordings(table: Path, problems: Problems, genre: str | None = None) -> Iterator[Recording]:
-    """The sound rows; the others go to `problems`. With `genre`, all belong to it and need no such column."""
-    columns = Columns(_CREDITS, ("genre", *_OPTIONAL)) if genre else Columns(("genre", *_CREDITS), _OPTIONAL)
+    """The table's valid rows; the others go to `problems`. With `genre`, all belong to it and need no such column."""
+    required, optional = (_CREDITS, ("genre", *_OPTIONAL)) if genre else (("genre", *_CREDITS), _OPTIONAL)
+    unread = ["licence_evidence"] if table == OFFICIAL else []  # it is for people, and needs no notice
+    columns = Columns(required, optional, lookalikes=_LOOKALIKES, also_read=lambda _: unread)
     places: dict[str, str] = {}
     known = len(problems)
     for row in read_table(table, columns, problems):
@@ -70,6 +80,8 @@ def read_recordings(table: Path, problems: Problems, genre: str | None = None) -
 def _recording(row: Row, table: Path, genre: str | None) -> Recording:
     if empty := [column for column in (*(() if genre else ("genre",)), *_CREDITS) if not row.text(column)]:
         raise InputError(*(f"`{column}` is empty; fill it in" for column in empty))
+    if missing := [column for column in ("genre", "licence") if row.text(column) in MISSING]:
+        raise InputError(*(f"`{column}` is `{row.text(column)}`; fill it in" for column in missing))
     own_genre = genre_name(row.text("genre") or str(genre))
     if genre and own_genre != genre:
         raise InputError(f"its genre is `{own_genre}`, and `{genre}` is being added; remove the row or the column")
@@ -79,13 +91,13 @@ def _recording(row: Row, table: Path, genre: str | None) -> Recording:
     track_id = row.text("id") or f"{own_genre}_{_slug(title)}"
     if track_id in RESERVED_NAMES:
         raise InputError(f"`{track_id}` cannot name a track; choose another `id`")
-    start, duration = row.number("start_s"), row.number("duration_s")
+    start, duration = row.number("start_s", "s"), row.number("duration_s", "s")
     if (start or 0) < 0 or not (duration is None or SHORTEST <= duration <= LONGEST_EXCERPT):
         raise InputError(
             f"an excerpt starts at 0 s or later and lasts {SHORTEST:g} to {LONGEST_EXCERPT:g} s; correct it"
         )
-    url, sha256 = row.text("url"), row.text("sha256").lower()
-    file = _file(row.text("file"), url, sha256, table)
+    url, sha256 = row.stated("url"), row.stated("sha256").lower()
+    file = _file(row.stated("file"), url, sha256, table)
     return Recording(
         row.place,
         track_id,

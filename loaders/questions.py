@@ -1,13 +1,17 @@
 """Users' own questions, from a table or a Hub dataset."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
+from string import ascii_lowercase
 
 from bgmbench.loaders.answers import choices_of, gold_of
 from bgmbench.loaders.downloads import cache_folder
-from bgmbench.loaders.hub_tables import hub_records
-from bgmbench.loaders.user_tables import Columns, Row, as_text, read_table, rows_of
+from bgmbench.loaders.hub_tables import hub_table
+from bgmbench.loaders.table_columns import Columns, Lookalike
+from bgmbench.loaders.user_tables import MISSING, Row, as_text, is_blank, read_table, rows_of
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import write_file
 from bgmbench.schemas.items import MAX_QUESTION_CHARACTERS, Clip, Item, with_options
@@ -16,32 +20,76 @@ from bgmbench.schemas.recipe import SettingRecipe
 from bgmbench.schemas.records import digest, suggest
 
 REQUIRED, OPTIONAL = ("question", "answer"), ("id", "answer_type", "choices", "audio", "cluster")
+_LOOKALIKES = (
+    Lookalike("((answer|possible|mc)_?)?(choice|option)s?(_?(list|texts?))?", "choices"),
+    Lookalike(
+        r"(answer_?)?(option|choice|opt|answer|ans)(_?[a-j]|_?\d+)(_text)?",
+        "choices",
+        cure="name the options `option_a`, `option_b` and so on with no gap, or rename it to something unlike them",
+    ),
+    Lookalike("(audio|wav|recording)(_?(file|path|name))*", "audio"),
+    Lookalike("cluster_?(id|name)", "cluster"),
+)
 
 
 def read_questions(setting: str, recipe: SettingRecipe, beside: Path, problems: Problems) -> Iterator[tuple[str, Item]]:
-    """Each sound row's place and item, in the table's order. The others go to `problems`."""
+    """Each valid row's place and item, in the table's order. The others go to `problems`."""
     for name in recipe.columns or {}:
         if name not in REQUIRED + OPTIONAL:
             raise InputError(f"`settings.{setting}.columns.{name}` is unknown; {suggest(name, [*REQUIRED, *OPTIONAL])}")
-    columns = Columns(REQUIRED, OPTIONAL, recipe.columns or {})
+    licence = ("licence",) if recipe.file else ()
+    columns = Columns(REQUIRED, OPTIONAL, recipe.columns or {}, _LOOKALIKES, lambda names: (*licence, *_options(names)))
     table = beside / (recipe.file or "")
     if recipe.dataset:
-        rows = rows_of(hub_records(recipe.dataset, recipe.config, recipe.split or "test"), columns)
+        rows = rows_of(hub_table(recipe.dataset, recipe.config, recipe.split or "test"), columns)
     else:
         rows = read_table(table, columns, problems)
     places: dict[str, str] = {}
     for row in rows:
-        if recipe.file and (own := spdx(row.text("licence"))) not in ("", spdx(recipe.licence or "")):
+        if recipe.file and (own := spdx(row.stated("licence"))) not in ("", spdx(recipe.licence or "")):
             problems.append(
                 f'{table}: has the licence `{own}`; a setting has one, so put licence = "{own}" in its recipe'
             )
         with problems.collecting(row.place):
+            row = _tidied(row)
             recording = _recording(row, table.parent)
             item_id = row.text("id") or _content_id(row, recording)
             if (first := places.setdefault(item_id, row.place)) != row.place:
                 repeated = f"the id `{item_id}`" if row.text("id") else "the question"
                 raise InputError(f"repeats {repeated} of {first}; change or remove one")
             yield row.place, _item(setting, item_id, row, recipe.request, recording)
+
+
+def _options(names: Collection[str]) -> Sequence[str]:
+    """The columns that hold an option each, in order: `A`, `B`, ... or `option_a`, `OptionA`, `choice1` and so on."""
+    spelt = {name.replace("_", ""): name for name in names}
+    series = (
+        [spelt[name] for name in takewhile(spelt.__contains__, (f"{word}{mark}" for mark in marks))]
+        for word in ("option", "choice", "")
+        for marks in ((ascii_lowercase, range(27), range(1, 28)) if word else (ascii_lowercase,))
+    )
+    return next((own for own in series if len(own) > 1), ())
+
+
+def _tidied(row: Row) -> Row:
+    """The row with its options gathered in `choices`, and without the `NA` that stands for an empty optional cell."""
+    cells = {name: cell for name, cell in row.cells.items() if not (name in OPTIONAL[1:] and _is_blank(cell))}
+    if "choices" not in cells:
+        names = _options(row.cells)
+        cells["choices"] = options = [row.text(name) for name in names]
+        while options and options[-1] in ("", *MISSING):
+            options.pop()
+        answer = row.text("answer")
+        numbered = next((name for name in names if name.lstrip(ascii_lowercase + "_") == answer), None)
+        if numbered and answer in options and row.text(numbered) != answer:
+            raise InputError(f"the answer `{answer}` could be an option's number or its text; write its letter")
+    if row.text("answer") in MISSING and not (cells["choices"] or "answer_type" in cells):
+        raise InputError(f"`answer` is `{row.text('answer')}`; fill it in, or if that is it, set `answer_type` to word")
+    return replace(row, cells=cells)
+
+
+def _is_blank(cell: object) -> bool:
+    return not cell if isinstance(cell, dict | list) else is_blank(as_text(cell))
 
 
 def _content_id(row: Row, recording: str | None) -> str:

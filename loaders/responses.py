@@ -1,18 +1,21 @@
 """A table of responses that someone made with their own harness."""
 
-from collections.abc import Container, Iterator, Mapping
+import logging
+import re
+from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from bgmbench.loaders.user_tables import Columns, Row, read_table
+from bgmbench.loaders.table_columns import LIKE_SNR, Columns, Lookalike
+from bgmbench.loaders.user_tables import MISSING, Row, read_table
 from bgmbench.schemas.dataset import CLEAN, PLACEBO
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB
 from bgmbench.schemas.records import suggest
 from bgmbench.schemas.run import PLACEBO_SNR_DB, Key
 
-COLUMNS = Columns(("item_id", "setting", "condition", "response"), ("snr_db", "repeat", "finish_reason"))
+logger = logging.getLogger(__name__)
 MOST_REPEATS = 100
 Finish = Literal["stop", "length", "error"]
 _FINISHES: dict[str, Finish] = {
@@ -20,33 +23,38 @@ _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("length", "max_tokens"), "length"),
     **dict.fromkeys(("error", "abort", "content_filter"), "error"),
 }
+_MODELS = ("model", "model_name", "model_id")
+_ERRORS = ("error", "error_message", "error_msg", "exception")
+_STATUSES = ("status", "status_code", "http_status")
+_NULLS = ("None", "null")  # how Python and JavaScript print a missing value, and also what a model may answer
 
 
 @dataclass(frozen=True)
 class Given:
+    """A row of a table of responses."""
+
     place: str
     key: Key
     text: str | None
     """None if the request failed."""
     finish_reason: Finish | None
+    """None if the table does not say."""
 
 
-def read_responses(path: Path, default_snr_db: float) -> list[Given]:
-    problems, rows = Problems(), []
-    has_nulls = path.suffix.lower() in (".jsonl", ".ndjson", ".parquet")
-    for row in read_table(path, COLUMNS, problems):
-        if "snr" in row.cells and "snr_db" not in row.cells:
-            raise InputError(f"{path}: has a column `snr`; rename it to `snr_db`")
-        for column, usual in (("probe", "answer"), ("strategy", "plain")):
-            if row.text(column) not in ("", usual):
-                raise InputError(f"{row.place}: `{column}` is `{row.text(column)}`; import only rows with `{usual}`")
+def read_responses(path: Path, default_snr_db: float, model: str | None = None) -> list[Given]:
+    """The table's rows, in order. Of a table that holds several models' responses, only those of `model`."""
+    problems, responses = Problems(), []
+    rows = _of_one_model(list(read_table(path, _columns(default_snr_db), problems)), model, path)
+    for row in rows:
         with problems.collecting(row.place):
-            rows.append(Given(row.place, _key(row, default_snr_db), *_outcome(row, has_nulls)))
+            responses.append(Given(row.place, _key(row, default_snr_db), *_outcome(row)))
     problems.raise_any()
-    return rows
+    _note_assumptions(list(zip(rows, responses, strict=True)), default_snr_db)
+    return responses
 
 
 def unknown_parts(key: Key, items: Mapping[str, Container[str]], conditions: list[str]) -> Iterator[str]:
+    """Why the dataset has no such request, if it has none. `items` holds the item ids of each setting."""
     if key.setting not in items:
         yield f"the dataset has no setting `{key.setting}`; {suggest(key.setting, list(items))}"
     elif key.item_id not in items[key.setting]:
@@ -59,28 +67,109 @@ def unknown_parts(key: Key, items: Mapping[str, Container[str]], conditions: lis
         yield f"the placebo is at {PLACEBO_SNR_DB:+g} dB; call other noise `white_noise`"
 
 
+def _columns(default_snr_db: float) -> Columns:
+    usual_snr = rf"\+?{re.escape(f'{default_snr_db:g}')}(\.0*)? ?(dB)?|inf(inity)?|clean"
+    lookalikes = (
+        Lookalike(LIKE_SNR, "snr_db", usual_snr),
+        Lookalike("(stop|done|end)_?reason|finish", "finish_reason", "stop|eos|eos_token|end_turn|stop_sequence"),
+        Lookalike("repeat_?(id|index|idx|no|number)|repetition", "repeat", r"0(\.0)?"),
+        Lookalike("probe", harmless="answer", cure="import only rows with `answer`"),
+        Lookalike("strategy", harmless="plain", cure="import only rows with `plain`"),
+    )
+    return Columns(
+        ("item_id", "setting", "condition", "response"),
+        ("snr_db", "repeat", "finish_reason"),
+        lookalikes=lookalikes,
+        also_read=lambda names: (_model_column(names), *_ERRORS, *_STATUSES),
+    )
+
+
+def _model_column(names: Collection[str]) -> str:
+    return next((name for name in _MODELS if name in names), _MODELS[0])
+
+
+def _of_one_model(rows: list[Row], model: str | None, path: Path) -> list[Row]:
+    names = [row.stated(_model_column(row.cells)) for row in rows]
+    if len(models := sorted(set(names) - {""})) < 2:
+        return rows
+    if model not in models:
+        raise InputError(
+            f"{path}: has responses of several models (`{'`, `'.join(models[:10])}`), and a run is one model's; give "
+            "one of them as the model's name, or remove the column if they are all one model"
+        )
+    own = [row for row, name in zip(rows, names, strict=True) if name == model]
+    logger.warning("%s: %d rows are not of the model `%s`, and are left out.", path, len(rows) - len(own), model)
+    return own
+
+
 def _key(row: Row, default_snr_db: float) -> Key:
     condition, repeat = row.text("condition"), row.number("repeat") or 0
     if repeat not in range(MOST_REPEATS):
         raise InputError(f"`repeat` is {repeat:g}; count the clean requests from 0 to {MOST_REPEATS - 1}")
     snr_db = None
     if condition != CLEAN:
-        if (snr_db := row.number("snr_db")) is None:
+        if (snr_db := row.number("snr_db", "dB")) is None:
             snr_db = PLACEBO_SNR_DB if condition == PLACEBO else float(default_snr_db)
         if not LOWEST_SNR_DB <= snr_db <= HIGHEST_SNR_DB:
             raise InputError(f"`snr_db` is {snr_db:g}; it must be between {LOWEST_SNR_DB} and {HIGHEST_SNR_DB}")
     return Key(row.text("setting"), row.text("item_id"), condition, snr_db, int(repeat))
 
 
-def _outcome(row: Row, has_nulls: bool) -> tuple[str | None, Finish | None]:
-    """An empty cell is how a CSV file shows a failed request, so it is a response only with a `finish_reason`."""
-    cell, stated = row.cells.get("response"), row.text("finish_reason")
+def _outcome(row: Row) -> tuple[str | None, Finish | None]:
+    """The text and the finish reason. What may be an answer or a failure is an answer if `finish_reason` says so."""
+    cell, stated = row.cells["response"], row.stated("finish_reason")
     if stated and stated.lower() not in _FINISHES:
         raise InputError(f"`finish_reason` is `{stated}`; write `stop`, `length` or `error`")
-    if isinstance(cell, dict | list):
+    if isinstance(cell, dict | list | bytes):
         raise InputError("`response` is not text; give only what the model wrote")
     text = cell if isinstance(cell, str) else row.text("response")  # untrimmed, because IFEval grades the layout
-    finish = _FINISHES.get(stated.lower())
-    if finish == "error" or not (text or (cell == "" if has_nulls else finish)):
+    finish, word = _FINISHES.get(stated.lower()), text.strip()
+    is_null = not text and not isinstance(cell, str)
+    if is_null or finish == "error" or (word in ("", *MISSING, *_NULLS) and _states_failure(row)):
         return None, "error"
-    return text, finish
+    if finish:
+        return text, finish
+    cure = "set `finish_reason` to `stop` if it is what the model wrote, or to `error` if the request failed"
+    if _states_failure(row):
+        raise InputError(f"has both a response and an error; {cure}")
+    if word in MISSING or not (word or row.has_nulls):
+        return None, "error"
+    if word in _NULLS and not row.has_nulls:
+        if "finish_reason" in row.cells:  # and is missing too
+            return None, "error"
+        if row.cells.keys().isdisjoint(_ERRORS):
+            raise InputError(f"`response` is `{word}`, which may be an answer or a failed request; {cure}")
+    return text, None
+
+
+def _note_assumptions(read: list[tuple[Row, Given]], default_snr_db: float) -> None:
+    """One warning for each kind of cell that could have meant something else."""
+    doubtful = [(row, given) for row, given in read if row.text("response") in ("", *MISSING, *_NULLS)]
+    answers = [row for row, given in doubtful if given.finish_reason is None]
+    failures = [row for row, given in doubtful if given.text is None and row.text("response")]
+    for taken_for, rows in (("answers", answers), ("failures", [row for row in failures if not _states_failure(row)])):
+        if rows:
+            logger.warning(
+                f"{rows[0].place}: the response `{rows[0].text('response')}` may be an answer or a failed request. "
+                f"Such rows ({len(rows)}) are taken for {taken_for}; to decide, set `finish_reason` to `stop` or "
+                "`error`."
+            )
+    mixes = [(row, given.key.snr_db) for row, given in read if given.key.condition not in (CLEAN, PLACEBO)]
+    if any(snr_db != default_snr_db for _, snr_db in mixes) and (
+        rows := [row for row, _ in mixes if not row.stated("snr_db")]
+    ):
+        logger.warning(
+            f"{rows[0].place}: has no `snr_db`, and other mixes do. Such rows ({len(rows)}) are taken to be at the "
+            f"dataset's {default_snr_db:+g} dB."
+        )
+
+
+def _states_failure(row: Row) -> bool:
+    """Whether `finish_reason`, an error or a status says that the request failed."""
+    errors = (row.stated(name).lower() for name in _ERRORS if name in row.cells)
+    statuses = (row.text(name).lower() for name in _STATUSES if name in row.cells)
+    return (
+        _FINISHES.get(row.text("finish_reason").lower()) == "error"
+        or any(error not in ("", "false", "0", "0.0", "no", "ok", "{}", "[]") for error in errors)
+        or any(re.fullmatch(r"[45]\d\d(\.0)?|error|failed|failure|time(d[ _])?out", status) for status in statuses)
+    )

@@ -1,195 +1,206 @@
-"""Users' tables, as a spreadsheet, a program or a person saved them.
+"""The one reader of users' tables: questions, tracks, responses and scores.
 
-Every cell stays the text that was typed, so `007` and `None` are never turned into something else.
+Every cell stays the text that was typed, so `007` and `None` are never turned into something else. `read_table` gives
+the rows one by one. `read_coded` gives the same rows as columns of codes, for a table that may have millions.
 """
 
-import csv
-import difflib
-import io
 import json
+import logging
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from itertools import islice
+from itertools import count
+from operator import getitem, itemgetter
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import numpy as np
+from numpy.typing import NDArray
 
-from bgmbench.loaders.text_files import read_text
+from bgmbench.loaders.table_columns import Columns as Columns
+from bgmbench.loaders.table_formats import Records, Table, open_table
 from bgmbench.schemas.errors import InputError, Problems
+from bgmbench.text.markup import from_spreadsheet
 
-DELIMITERS = ",;\t|"
-TITLE_ROWS = 30
-_SYNONYMS = {"license": "licence", "options": "choices"}
-
-
-@dataclass(frozen=True)
-class Columns:
-    required: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    renamed: Mapping[str, str] = field(default_factory=dict)
-    """The table's own name for some of them."""
-
-    def named(self, header: Sequence[str]) -> list[str]:
-        """Our name for each heading. A renamed column hides one that had our name by chance."""
-        ours = {_plain_name(theirs): name for name, theirs in self.renamed.items()}
-        names = [_plain_name(heading) for heading in header]
-        return [ours.get(name, "" if name in self.renamed else name) for name in names]
-
-    def check(self, header: Sequence[str], place: object) -> None:
-        names, known = self.named(header), self.required + self.optional
-        problems = Problems()
-        if missing := [self.renamed.get(name, name) for name in (*self.required, *self.renamed) if name not in names]:
-            found = ", ".join(header)[:200] or "nothing"
-            problems.append(f"{place}: has no column `{'`, `'.join(missing)}` (found {found}); add or rename it")
-        problems += [f"{place}: has two columns `{name}`; remove one" for name in known if names.count(name) > 1]
-        problems.raise_any()
-        for name in names:
-            absent = [other for other in self.optional if other not in names and len(other) > 2]
-            if name not in known and (close := difflib.get_close_matches(name, absent, n=1, cutoff=0.8)):
-                raise InputError(
-                    f"{place}: has a column `{name}`; rename it to `{close[0]}`, or to something unlike it"
-                )
+logger = logging.getLogger(__name__)
+Codes = NDArray[np.integer]
+MISSING = frozenset({"NA", "<NA>", "#N/A", "nan", "NaN", "NULL"})
+"""What R, pandas, spreadsheets and databases write for a missing value, and people hardly ever mean as text."""
+_BLANKS = {"", "n/a", "none", "-", *map(str.lower, MISSING)}
 
 
 @dataclass(frozen=True)
 class Row:
+    """A row of a user's table."""
+
     place: str
     """The file and the line, for messages."""
     cells: Mapping[str, Any]
+    """By our name for the column, or else by its plain name."""
+    others: Mapping[str, Any] = field(default_factory=dict)
+    """The cells of the columns that are not used, by their headings as typed."""
+    has_nulls: bool = True
     decimal_commas: bool = False
-    """Spreadsheets separate cells with semicolons where the comma is the decimal mark."""
 
     def text(self, column: str) -> str:
         """The cell as trimmed text; empty if there is none."""
         return as_text(self.cells.get(column))
 
-    def number(self, column: str) -> float | None:
-        if not (text := self.text(column)):
-            return None
-        if self.is_ambiguous_number(column) or not re.fullmatch(
-            r"[+-]?[0-9]+([.,]\d{1,2}|\.\d+)?([eE][+-]?\d\d?)?", text
-        ):
-            raise InputError(f"`{column}` is `{text}`; write a plain number such as 12.5")
-        return float(text.replace(",", "."))
+    def stated(self, column: str) -> str:
+        """Like `text`, for a column in which `NA`, `None` and the like can only mean that there is no value."""
+        return "" if is_blank(text := self.text(column)) else text
+
+    def number(self, column: str, unit: str = "") -> float | None:
+        """The cell as a number, which `unit` may follow. None if it is blank."""
+        number = as_number(self.text(column), unit)
+        if number is not None and (math.isnan(number) or self.is_ambiguous_number(column)):
+            raise InputError(f"`{column}` is `{self.text(column)}`; write a plain number such as 12.5")
+        return number
 
     def is_ambiguous_number(self, column: str) -> bool:
+        """Whether the cell is like `1,250` or `1.250`, in a file from where either mark may separate thousands."""
         return self.decimal_commas and bool(re.fullmatch(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*", self.text(column)))
 
 
+@dataclass(frozen=True, eq=False)
+class CodedTable:
+    """A table held as a code for each cell, so that each distinct cell is stored and read once."""
+
+    source: Table
+    values: Mapping[str, list[str]]
+    """Each column's distinct cells, sorted. A column that the table lacks is empty throughout."""
+    codes: Mapping[str, Codes]
+    numbers: Codes
+    """Each row's line or row number in the file."""
+
+    def rows(self, chosen: Codes | NDArray[np.bool_]) -> "CodedTable":
+        """The table of the chosen rows alone."""
+        codes = {name: own[chosen] for name, own in self.codes.items()}
+        return replace(self, codes=codes, numbers=self.numbers[chosen])
+
+    def cell(self, column: str, row: int) -> str:
+        return self.values[column][int(self.codes[column][row])]
+
+    def place(self, row: int) -> str:
+        """The file and the line, for messages."""
+        return self.source.place(self.numbers[row])
+
+    def where(self, column: str, holds: Callable[[str], bool]) -> NDArray[np.bool_]:
+        """For each row, whether `holds` is true of its cell."""
+        return np.array([holds(text) for text in self.values[column]], dtype=bool)[self.codes[column]]
+
+    def distinct(self, *columns: str) -> tuple[list[int], Codes]:
+        """The first row of each combination of these columns' cells, and each row's combination."""
+        shape = [len(self.values[column]) for column in columns]
+        combined = np.ravel_multi_index([self.codes[column] for column in columns], shape)
+        _, firsts, kinds = np.unique(combined, return_index=True, return_inverse=True)
+        return firsts.tolist(), kinds
+
+    def read(self, reader: Callable[..., Any], *columns: str) -> tuple[list[Any], Codes]:
+        """What `reader` makes of each combination, and each row's combination."""
+        (firsts, kinds), results, problems = self.distinct(*columns), [], Problems()
+        for row in firsts:
+            with problems.collecting(self.place(row)):
+                results.append(reader(*(self.cell(column, row) for column in columns)))
+        problems.raise_any()
+        return results, kinds
+
+
 def as_text(value: object) -> str:
+    """A cell of any type as trimmed, normalised text. A missing one is empty."""
     if isinstance(value, float):  # a column of whole numbers with a gap is stored as floats, the gap as NaN
         value = None if value != value else f"{Decimal(repr(value)):f}".removesuffix(".0")
     text = "" if value is None else json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
     return unicodedata.normalize("NFC", re.sub(r"\r+\n?", "\n", text).replace("\xa0", " ")).strip()
 
 
+def as_number(text: str, unit: str = "") -> float | None:
+    """None if the text is blank, and NaN if it is no finite number, with or without `unit` after it.
+
+    Three digits after a comma may be thousands, so they are no number.
+
+    >>> as_number("+2,5 dB", "dB"), as_number("NA"), as_number("1,250")
+    (2.5, None, nan)
+    """
+    if is_blank(text):
+        return None
+    found = re.fullmatch(rf"(?i)([+-]?(\d+(,\d\d?|\.\d*)?|\.\d+)(e[+-]?\d\d?)?)\s*({unit})?", text.replace("−", "-"))
+    number = float(found[1].replace(",", ".")) + 0.0 if found else math.nan  # adding 0.0 turns -0.0 into 0.0
+    return number if math.isfinite(number) else math.nan
+
+
+def is_blank(text: str) -> bool:
+    """Whether the text is empty, or a way to write that there is no value, such as `NA`, `none` or `-`."""
+    return text.lower() in _BLANKS
+
+
 def read_table(path: Path, columns: Columns, problems: Problems) -> Iterator[Row]:
     """The rows that hold anything. A broken row goes to `problems`; a broken file raises."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; correct the name")
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
-        return rows_of(_parquet_records(path), columns)
-    if suffix in (".jsonl", ".ndjson"):
-        return rows_of(_json_records(path, problems), columns)
-    if suffix in (".csv", ".tsv", ".txt"):
-        return _delimited_rows(path, columns, problems)
-    raise InputError(f"{path}: cannot read `{suffix}` files; save it as .csv, .tsv, .jsonl or .parquet")
+    return rows_of(open_table(path, columns, problems), columns)
 
 
-def rows_of(records: Iterable[tuple[str, Mapping[str, Any]]], columns: Columns) -> Iterator[Row]:
-    """Rows from records, each given with its place."""
-    names: dict[tuple[str, ...], list[str]] = {}
-    for place, record in records:
-        if all(value in (None, "") for value in record.values()):
-            continue
-        if (header := tuple(record)) not in names:
-            columns.check(header, place)
-            names[header] = columns.named(header)
-        yield Row(place, dict(zip(names[header], record.values(), strict=True)))
+def rows_of(table: Table, columns: Columns) -> Iterator[Row]:
+    """The rows that hold anything, of a table from a file or from elsewhere."""
+    names, unused = columns.named(table.header), columns.unused(table.header)
+    for number, cells in _checked(table, columns):
+        if any(cell not in (None, "") for cell in cells):
+            own, others = dict(zip(names, cells, strict=True)), {label: cells[at] for at, label in unused.items()}
+            yield Row(table.place(number), own, others, table.has_nulls, table.decimal_commas)
 
 
-def records_in(batches: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[dict[str, Any]]:
-    for batch in batches:
-        for index, kind in enumerate(batch.schema.types):
-            if kind == pa.float32():  # widened directly, 0.1 would become 0.10000000149
-                batch = batch.set_column(index, batch.schema.names[index], batch[index].cast("string").cast("float64"))
-        yield from batch.to_pylist()
-
-
-def _plain_name(heading: str) -> str:
-    name = re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
-    return _SYNONYMS.get(name, name)
-
-
-def _parquet_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    try:
-        for number, record in enumerate(records_in(pq.ParquetFile(path).iter_batches(batch_size=64)), 1):
-            yield f"{path}, row {number}", record
-    except pa.ArrowException as error:
-        raise InputError(f"{path}: is not a readable Parquet file ({error}); write it again") from None
-
-
-def _json_records(path: Path, problems: Problems) -> Iterator[tuple[str, dict[str, Any]]]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+def read_coded(path: Path, columns: Columns) -> CodedTable:
+    """The known columns of the rows that hold anything in a required one. Raises if a row is broken."""
+    table = open_table(path, columns, problems := Problems())
+    records, names = _checked(table, columns), columns.named(table.header)
+    present = [name for name in columns.known if name in names]
+    seen: list[dict[object, int]] = [defaultdict(count().__next__) for _ in present]
+    pick, flat, numbers = itemgetter(*map(names.index, present)), array("i"), array("i")
+    for number, cells in records:
         try:
-            record = json.loads(line.strip() or "{}")
-            json.dumps(record, ensure_ascii=False).encode()  # half a surrogate pair is no text
-        except ValueError:
-            record = None
-        if isinstance(record, dict):
-            yield f"{path}, line {number}", record
-        else:
-            problems.append(f"{path}, line {number}: is not a JSON object; write one object on each line")
+            flat.extend(map(getitem, seen, pick(cells)))
+        except TypeError:
+            raise InputError(f"{table.place(number)}: holds a list or an object; give one value a column") from None
+        numbers.append(number)
+    if problems:
+        raise InputError(*problems[:10])
+    values = {name: [""] for name in columns.known}
+    codes: dict[str, Codes] = dict.fromkeys(columns.known, np.zeros(len(numbers), np.int8))
+    for name, own_cells, own in zip(present, seen, np.asarray(flat).reshape(-1, len(present)).T, strict=True):
+        texts = [from_spreadsheet(as_text(cell)) for cell in own_cells]
+        values[name] = sorted(set(texts))
+        code_of = {text: code for code, text in enumerate(values[name])}
+        codes[name] = np.array([code_of[text] for text in texts], dtype=np.int32)[own]
+    coded = CodedTable(table, values, codes, np.asarray(numbers))
+    return coded.rows(np.logical_or.reduce([coded.where(name, bool) for name in columns.required]))
 
 
-def _delimited_rows(path: Path, columns: Columns, problems: Problems) -> Iterator[Row]:
-    text = read_text(path)
-    delimiter, titles, header = find_header(text, columns)
-    columns.check(header, path)
-    names = columns.named(header)
-    reader = csv.reader(islice(io.StringIO(text), titles + 1, None), delimiter=delimiter, skipinitialspace=True)
-    lines = text.split("\n")
-    first = titles + 1
-    try:
-        for cells in reader:
-            place, last = f"{path}, line {first + 1}", titles + 1 + reader.line_num
-            raw, first = "\n".join(lines[first:last]), last
-            if not any(cell.strip() for cell in cells) or columns.named(cells) == names:
-                continue
-            if not _quotes_close(raw, delimiter):
-                problems.append(
-                    f'{place}: a quotation mark is not closed at the end of its cell; write " as "" in quotes'
-                )
-            elif len(cells) > len(header) or any(cell.strip() for cell in cells[header_width(header) :]):
-                problems.append(f"{place}: has more cells than the header; put quotes around a cell with {delimiter!r}")
-            else:
-                yield Row(place, dict(zip(names, cells, strict=False)), delimiter == ";")
-    except csv.Error as error:
-        raise InputError(f"{path}, line {first + 1}: {error}; close the quotation mark, or shorten the cell") from None
+def _checked(table: Table, columns: Columns) -> Records:
+    """The table's records, under the rule on columns."""
+    columns.check(table.header, table.name)
+    names, unused = columns.named(table.header), columns.unused(table.header)
+    suspects = [(at, lookalike) for at in unused if (lookalike := columns.lookalike(names[at]))]
+    meant = {at: names.index(each.column) for at, each in suspects if each.column and each.column in names}
 
+    def watched() -> Records:
+        spacers = [at for at in unused if not table.header[at].strip()]  # no heading, and so far no cell
+        for number, cells in table.records:
+            spacers = spacers and [at for at in spacers if cells[at] in (None, "")]
+            for at, lookalike in suspects:
+                # A line of JSON may lack a column that other lines have.
+                if at in meant and cells[meant[at]] is not None:
+                    continue
+                if not is_blank(text := as_text(cells[at])) and not re.fullmatch(lookalike.harmless, text, re.I):
+                    raise InputError(
+                        f"{table.place(number)}: the column `{unused[at]}` holds `{text[:40]}`, which would be "
+                        f"ignored; {columns.cure(unused[at], lookalike)}"
+                    )
+            yield number, cells
+        if columns.known and (labels := [label for at, label in unused.items() if at not in spacers]):
+            logger.warning("%s: these columns are not used: `%s`.", table.name, "`, `".join(labels))
 
-def find_header(text: str, columns: Columns) -> tuple[str, int, list[str]]:
-    """The delimiter, the lines above the header, and the header: the first line that names the most columns."""
-    wanted = {*columns.required, *columns.optional}
-    candidates = [
-        (delimiter, number, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []))
-        for number, line in enumerate(text.split("\n", TITLE_ROWS)[:TITLE_ROWS])
-        for delimiter in DELIMITERS
-    ]
-    return max(candidates, key=lambda candidate: len(wanted.intersection(columns.named(candidate[2]))))
-
-
-def header_width(header: Sequence[str]) -> int:
-    return max(index for index, heading in enumerate(header, 1) if heading.strip())
-
-
-def _quotes_close(raw: str, delimiter: str) -> bool:
-    """The csv module would drop a stray quotation mark, or swallow the rows after it, without a word."""
-    cell = rf' *+(?:"(?:[^"]|"")*+" *|(?!")[^{delimiter}]*+)'
-    return bool(re.fullmatch(rf"{cell}(?:[{delimiter}]{cell})*+", raw))
+    return watched()

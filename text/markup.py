@@ -7,20 +7,22 @@ from collections.abc import Iterable
 
 
 def markdown_text(value: object) -> str:
-    """On one line, and safe in a table cell. An underscore inside a word is no markup, so it stays."""
+    """The value as one line of Markdown, safe in a table's cell. An underscore inside a word needs no escape."""
     return re.sub(r"[\\`*\[\]<>|&#~$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
 
 
 def spreadsheet_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """The text, after an apostrophe if a spreadsheet would otherwise run it as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
 def from_spreadsheet(cell: str) -> str:
+    """The text without the apostrophe that `spreadsheet_text` puts before it."""
     return cell[1:] if cell and cell == spreadsheet_text(cell[1:]) else cell
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """The rows as UTF-8 CSV in which no text is a formula."""
     text = io.StringIO()
     cells = ([spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(cells)
@@ -28,4 +30,5 @@ def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def byte_size(size: float) -> str:
+    """A number of bytes in decimal MB or GB, such as `1.5 GB`."""
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"

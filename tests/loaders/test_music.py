@@ -18,8 +18,9 @@ def read(table, content=None):
     return recordings
 
 
-def test_the_official_catalogue_is_the_55_recordings(shared):
+def test_the_official_catalogue_is_the_55_recordings(shared, caplog):
     recordings, facts = read(OFFICIAL), read_csv(shared / "sources/music/tracks.csv")
+    assert not caplog.text
     assert list(Counter(recording.genre for recording in recordings).values()) == [5] * 11
     for ours, theirs in zip(recordings, facts, strict=True):
         assert (ours.track_id, ours.artist, ours.licence, ours.url) == tuple(
@@ -43,11 +44,32 @@ def test_names_licences_and_numbers_as_people_type_them(tmp_path):
     assert (track.file, track.start_s, track.duration_s) == (tmp_path / "in/a.mp3", 12.5, 30)
 
 
+def test_what_r_writes_for_an_empty_cell_is_an_empty_cell(tmp_path):
+    [track] = read(tmp_path / "t.csv", f"url,sha256,{HEADER}NA,NA,jazz,A,B,MIT,a.wav,NA,30 s\n")
+    assert (track.url, track.sha256, track.start_s, track.duration_s) == ("", "", None, 30)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cure"),
+    [
+        ("Start time", "rename it to `start_s`"),
+        ("offset (ms)", "rename it to `start_s`"),
+        ("Length", "rename it to `duration_s`"),
+        ("DurationSeconds", "rename it to `duration_s`"),
+        ("end_s", "give `duration_s` instead"),
+    ],
+)
+def test_an_excerpt_under_another_heading_is_never_passed_over(tmp_path, heading, cure):
+    with pytest.raises(InputError, match=f"line 2: the column .* holds `20`.*{cure}"):
+        read(tmp_path / "t.csv", f"genre,title,artist,licence,file,{heading}\njazz,A,B,MIT,a.wav,20\n")
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
         ("", "has no tracks"),
         ("jazz,A,B,,a.wav,,", "line 2: `licence` is empty"),
+        ("NA,A,B,MIT,a.wav,,", "line 2: `genre` is `NA`"),
         ("White noise,A,B,MIT,a.wav,,", "cannot name a genre"),
         ("jazz,A,B,MIT,,,", "names no recording"),
         ("jazz,A,B,MIT,a.wav,1:30,", "`start_s` is `1:30`; write a plain number"),

@@ -89,6 +89,12 @@ def test_json_lines_and_parquet_give_the_same_items(tmp_path):
         ("question,solution\nWhy?,so\n", r"has no column `answer` \(found question, solution\)"),
         ("question,answer,Answer\nWhy?,a,b\n", "has two columns `answer`"),
         ("question,answer,choice\nWhy?,a,a|b\n", "rename it to `choices`"),
+        ("question,answer,Answer choices\nWhich?,red,red|green\n", "rename it to `choices`.*`columns.choices`"),
+        ("question,answer,option_a,option_b,option_d\nWhich?,A,x,y,z\n", "`option_d` holds `z`.*with no gap"),
+        ("question,answer,answer1,answer2\nWhich?,red,red,green\n", "`answer1` holds `red`"),
+        ("question,answer,audio_path\nWhy?,so,a.wav\n", "rename it to `audio`"),
+        ("question,answer,option1,option2\nWhich?,1,2,1\n", "an option's number or its text"),
+        ("question,answer\nWhy?,NA\n", "`answer` is `NA`; fill it in"),
         ("question,answer,note\nHow much?,1,500,\n", "line 2: has more cells than the header"),
         ("question,answer,possibilities\nWhich?,B,red|green\n", "`B` has no options; add `choices`"),
         ('question,answer\nHow many?,"1 + 1 = 2\n#### 2"\n', "give the final answer alone"),
@@ -124,6 +130,11 @@ def test_a_bad_or_ambiguous_table_names_its_place_and_cause(tmp_path, content, m
         "question,options,answer\nWhich?,red|green,B\n",
         "idx,question,A,B,C,answer\n0,Which?,red,green,,B\n",
         "question,Option A,Option B,answer\nWhich?,red,green,green\n",
+        "question,OptionA,OptionB,answer\nWhich?,red,green,B\n",
+        "question,option1,option2,option3,answer\nWhich?,red,green,NA,B\n",
+        "question,choice_0,choice_1,answer\nWhich?,red,green,green\n",
+        "question,A,B,n,answer\nWhich?,red,green,7,B\n",
+        "question,choices,answer,answer_text,n_choices\nWhich?,red|green,B,green,2\n",
     ],
 )
 def test_options_under_other_headings_are_spoken(tmp_path, content):
@@ -159,6 +170,18 @@ def test_a_stored_float_is_written_out(tmp_path):
 
 def test_without_ids_inserting_a_row_renames_no_item(tmp_path):
     assert read(tmp_path, "question,answer\nNew?,a\nOld?,b\n")[1:] == read(tmp_path, "question,answer\nOld?,b\n")
+
+
+def test_what_r_writes_for_an_empty_cell_is_an_empty_cell(tmp_path):
+    header = "question,answer,cluster,choices,audio,answer_type,licence\n"
+    items = read(tmp_path, f"{header}A?,x,NA,NA,NA,NA,NA\nB?,y,NA,NA,NA,NA,NA\n")
+    assert items == read(tmp_path, "question,answer\nA?,x\nB?,y\n") and items[0].cluster != items[1].cluster
+
+
+def test_a_recipe_says_what_a_lookalike_is(tmp_path):
+    content = "question,answer,Answer choices,audio_path,cluster\nWhich?,B,red|green,a.wav,x\n"
+    items = read(tmp_path, content, columns={"choices": "Answer choices", "audio": "none", "cluster": "none"})
+    assert items == read(tmp_path, "question,choices,answer\nWhich?,red|green,B\n")
 
 
 def test_renamed_columns_a_request_and_clusters(tmp_path):

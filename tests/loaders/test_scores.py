@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from bgmbench.eval import InputError
@@ -58,6 +59,9 @@ HEADER, *ROWS = CLEAN_TABLE.splitlines(keepends=True)
         "".join(f"{number or ''},{line}" for number, line in enumerate([HEADER, *ROWS])),
         CLEAN_TABLE + "m,s,7,clean,,0,20,0,t2\n",
         replaced("2.5,0,t1\n", "2.5\n"),
+        replaced("t1\n", "t1,\n"),
+        replaced("item_id", "itemId", "m,s,", '"m" ,"s",'),
+        replaced("cluster\n", "cluster,strategy\n", "t1\n", "t1,plain\n"),
     ],
 )
 def test_a_table_as_people_save_it_reads_like_the_clean_one(read, text):
@@ -101,12 +105,15 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(read, text):
         (replaced("white_noise,", "pink_noise,noise"), "line 4: `pink_noise`, of the genre `noise`"),
         (replaced("white_noise,", "Pink noise 2,other"), "line 4: `Pink noise 2`, of the genre `other`"),
         (replaced("white_noise,", "c1,Controls"), "line 4: `c1`, of the genre `Controls`"),
-        (replaced("snr_db", "SNR"), "has a column `snr`; rename it to `snr_db`"),
-        (replaced("cluster", "strategy"), "`strategy`, whose rows would be pooled"),
-        (replaced("cluster", "probe"), "`probe`, whose rows would be pooled"),
+        (replaced("snr_db", "target_snr"), "rename it to `snr_db`"),
+        (replaced("cluster", "Artist name"), "rename it to `artist`"),
+        (CLEAN_TABLE.removesuffix(",0,t2\n"), "line 7: the file is cut off"),
+        (replaced("snr_db", "SNR"), "line 4: the column `SNR` holds `2.5`.*rename it to `snr_db`"),
+        (replaced("cluster", "strategy"), "`strategy` holds `t1`.*give each strategy its own name"),
+        (replaced("cluster", "probe"), "`probe` holds `t1`.*keep only the answers"),
         (replaced(",1,t1", ",1,t9"), "line 3: `007` is in the clusters `t1` and `t9`"),
         (replaced("j1,jazz,1", "j1,cool, jazz,1"), "line 5: has more cells than the header"),
-        (replaced("j1,jazz,1", 'j1,"jazz,1'), "line 5: .*close the quotation mark"),
+        (replaced("j1,jazz,1", 'j1,"jazz,1'), "line 5: a quotation mark is not closed"),
         (replaced("m,s,007,j1", 'm,s,"007,j1', "m,s,7,clean", 'm,s,7",clean'), "line 5: `item_id` runs over"),
         ("".join([HEADER, *ROWS[:3]]), "has no row under music"),
         (CLEAN_TABLE.encode("utf-16"), "save the file as UTF-8"),
@@ -117,13 +124,37 @@ def test_a_mistake_is_named_with_its_place(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("scores.jsonl", lambda frame, path: frame.to_json(path, orient="records", lines=True)),
+        (
+            "scores.parquet",
+            lambda frame, path: frame.astype({"genre": "category", "score": "boolean"}).to_parquet(path),
+        ),
+        ("scores.xlsx", lambda frame, path: frame.to_excel(path)),
+    ],
+)
+def test_every_format_that_pandas_writes_gives_the_same_scores(read, tmp_path, name, write):
+    [expected] = read(CLEAN_TABLE)
+    write(pd.read_csv(tmp_path / "scores.csv", dtype={"item_id": str}), tmp_path / name)
+    [scored] = read_scores(tmp_path / name)
+    assert (contents(scored), scored.genres) == (contents(expected), expected.genres)
+
+
+def test_a_structure_is_no_score(read):
+    line = '{"model": "m", "setting": "s", "item_id": 1, "condition": "clean", "genre": null, "score": {"value": 1}}'
+    with pytest.raises(InputError, match="line 1: holds a list or an object"):
+        read(line, "scores.jsonl")
+
+
 def test_music_may_have_a_controls_word_in_its_name(read):
     assert read(replaced("j1,jazz", "clean_bandit_01,noise rock"))[0].genres == {"clean_bandit_01": "noise rock"}
 
 
 def test_another_kind_of_file_is_refused(read):
-    with pytest.raises(InputError, match=r"give a folder, or a \.csv"):
-        read(CLEAN_TABLE, "scores.xlsx")
+    with pytest.raises(InputError, match=r"cannot read `.xls` files; save it as \.csv"):
+        read(CLEAN_TABLE, "scores.xls")
 
 
 def test_gsm_symbolic_without_its_templates_gets_a_warning(read, caplog):

@@ -27,17 +27,24 @@ def imported(dataset, folder, rows, write=write_csv, **options):
     return import_responses(dataset, path, "theirs", folder / "run", **options)
 
 
-@pytest.mark.parametrize("write", [write_csv, write_jsonl])
-def test_an_imported_run_is_the_run_that_bgmbench_would_have_made(tiny, tmp_path, write):
+@pytest.fixture(scope="module")
+def own_run(tiny, tmp_path_factory):
+    """The log and the summary of a run that bgmbench made."""
+    folder = tmp_path_factory.mktemp("own")
     model = listener(tiny, lambda row: (row["genre"], row["item_id"]) != ("rock", "q1"), "theirs")
-    run(tiny, model, tmp_path / "own", items=3, snr_db=[10, 0])
+    run(tiny, model, folder / "run", items=3, snr_db=[10, 0])
+    return log_of(folder / "run"), report(folder / "run", folder / "report").summary
+
+
+@pytest.mark.parametrize("write", [write_csv, write_jsonl])
+def test_an_imported_run_is_the_run_that_bgmbench_would_have_made(tiny, own_run, tmp_path, write):
+    log, own = own_run
     columns = ("item_id", "setting", "condition", "snr_db", "repeat", "finish_reason")
-    rows = [{name: row[name] for name in columns} | {"response": row["text"]} for row in log_of(tmp_path / "own")]
+    rows = [{name: row[name] for name in columns} | {"response": row["text"]} for row in log]
     result = imported(tiny, tmp_path, rows[::-1], write)
     assert (result.added, result.unknown, result.repeated, result.conflicting, result.missing) == (55, [], 0, [], [])
-    assert sorted(map(str, log_of(tmp_path / "run"))) == sorted(map(str, log_of(tmp_path / "own")))
-    own, theirs = (report(tmp_path / name, tmp_path / "report").summary for name in ("own", "run"))
-    assert theirs == own and any(row["flip_pct"] for row in own)
+    assert sorted(map(str, log_of(tmp_path / "run"))) == sorted(map(str, log))
+    assert report(tmp_path / "run", tmp_path / "report").summary == own and any(row["flip_pct"] for row in own)
 
 
 def test_the_four_columns_are_enough_and_controls_that_were_not_run_are_not_missing(tiny, tmp_path, caplog):
@@ -86,7 +93,9 @@ def test_a_stored_response_is_never_replaced_nor_joined_by_another_models(tiny, 
         (write_csv, {"response": ""}, None),
         (write_csv, {"response": "", "finish_reason": "length"}, ""),
         (write_csv, {"response": "Timed out", "finish_reason": "error"}, None),
-        (write_csv, {"response": "None"}, "None"),
+        (write_csv, {"response": "None", "finish_reason": "stop"}, "None"),
+        (write_csv, {"response": "NA"}, None),
+        (write_jsonl, {"response": "", "error": "HTTP 503"}, None),
         (write_csv, {"response": '* "a",\n\n* 007 \n'}, '* "a",\n\n* 007 \n'),
         (write_jsonl, {"response": None}, None),
         (write_jsonl, {"response": ""}, ""),
