@@ -49,6 +49,7 @@ def decode(path: Path, longest: Seconds, start: Seconds = 0, duration: Seconds |
 
 
 def resample(signal: Signal, rate: int) -> Signal:
+    """The signal, which has `rate` samples a second, at 16 kHz."""
     resampled: Signal = soxr.resample(signal, rate, SAMPLE_RATE)
     return resampled
 

@@ -13,6 +13,8 @@ LOUDNESS_FRAME = count(0.4)
 
 
 class Features(NamedTuple):
+    """The acoustic features of one track."""
+
     tempo_bpm: float
     """librosa's estimate. It may be off by a factor of two, and means little for music without a beat."""
     centroid_hz: float
@@ -24,6 +26,7 @@ class Features(NamedTuple):
 
 
 def features_of(samples: Samples) -> Features:
+    """Measures a track's tempo, brightness, share of the speech band and dynamics."""
     import librosa
 
     signal = as_signal(samples)

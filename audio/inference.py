@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 
 def best_device() -> str:
+    """`cuda` if torch sees a GPU, or else `cpu`."""
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
@@ -12,7 +13,7 @@ def best_device() -> str:
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """Sums come out differently on more threads, and a build must not depend on how many it has."""
+    """Keeps torch to one thread. Sums come out differently on more, and a build must not depend on that."""
     import torch
 
     before = torch.get_num_threads()
@@ -25,7 +26,7 @@ def one_torch_thread() -> Iterator[None]:
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Its advice on Whisper's own settings comes with every batch, and would bury the progress bars."""
+    """Silences transformers, whose advice comes with every batch and would bury the progress bars."""
     from transformers import logging
 
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()

@@ -12,6 +12,8 @@ Tensor = Any
 
 
 class Int8Linear(torch.nn.Module):  # type: ignore[misc]
+    """A `torch.nn.Linear` with its weights and its inputs rounded to 8 bits."""
+
     def __init__(self, linear: Any) -> None:
         super().__init__()
         weights, scales = _rounded(linear.weight)
@@ -27,6 +29,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
 
 def quantise(model: Any) -> None:
+    """Replaces each linear layer of the model by an `Int8Linear`."""
     for parent in list(model.modules()):
         for name, child in parent.named_children():
             if isinstance(child, torch.nn.Linear):

@@ -24,7 +24,7 @@ def steadiest_start(signal: Signal, duration: Seconds) -> Seconds:
 
 
 def without_silences(signal: Signal) -> Signal:
-    """Cuts out silences of a second or more, so that every stretch of the loop holds music."""
+    """The signal less its silences of a second or more, so that every stretch of the loop holds music."""
     powers = frame_powers(signal, FRAME)
     silent = powers < powers.mean() * 10 ** (SILENCE_DB / 10)
     keep = np.ones(len(signal), dtype=bool)
@@ -35,13 +35,14 @@ def without_silences(signal: Signal) -> Signal:
 
 
 def looped(signal: Signal) -> Samples:
-    """Levelled, with its end faded into its start, so that the last sample leads on to the first."""
+    """The signal, levelled and with its end faded into its start, so that it repeats without a click."""
     angle = np.linspace(0, np.pi / 2, SEAM, dtype=np.float32)
     seam = signal[-SEAM:] * np.cos(angle) + signal[:SEAM] * np.sin(angle)  # equal power, for unrelated sounds
     return level(at_peak(np.concatenate([seam, signal[SEAM:-SEAM]])))
 
 
 def white_noise(seed: int, duration: Seconds = 60) -> Samples:
+    """Levelled Gaussian noise, the same for the same seed on any machine."""
     # RandomState, because NumPy promises never to change its streams.
     return level(at_peak(np.random.RandomState(seed % 2**32).standard_normal(count(duration)).astype(np.float32)))
 
@@ -55,5 +56,6 @@ class Offsets:
         self._length = len(loop)
 
     def pick(self, draw: int) -> int:
+        """The sample at which the background starts, for a random number from `draw`."""
         rest, within = divmod(draw, FRAME)
         return (int(self._frames[rest % len(self._frames)]) * FRAME + within) % self._length

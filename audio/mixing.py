@@ -26,6 +26,8 @@ QUIETEST_POWER = 4.0  # a stretch under 2 LSB RMS is rounding noise, and no musi
 
 @dataclass(frozen=True)
 class Mixed:
+    """A mix's samples, and how many of them were held at full scale."""
+
     samples: Samples
     clipped_samples: int
 
@@ -41,6 +43,7 @@ class Loop:
         return track if isinstance(track, Loop) else Loop(track)
 
     def power(self, offset: int, length: int) -> float:
+        """The mean square of `length` samples from `offset`, going round the loop as needed."""
         return (self._energy_before(offset + length) - self._energy_before(offset)) / length
 
     def _energy_before(self, position: int) -> int:
@@ -61,7 +64,7 @@ class Speech:
         self.samples = samples
 
     def gain_for(self, track: Samples | Loop, offset: int, snr_db: Decibels, basis: SnrBasis = "clip") -> int:
-        """The gain that puts the stretch of `track` that is really used `snr_db` under the speech."""
+        """The gain, times 65,536, that puts the stretch of `track` from `offset` `snr_db` under the speech."""
         loop, length = Loop.of(track), len(self.samples)
         if basis == "clip":
             background = loop.power(offset, length)
@@ -73,6 +76,7 @@ class Speech:
         return max(1, round(math.sqrt(speech / background / 10 ** (snr_db / 10)) * 2**GAIN_BITS))
 
     def mixed_with(self, track: Samples | Loop, offset: int, gain: int) -> Mixed:
+        """The speech plus the track from the sample `offset`, at a gain from `gain_for`."""
         loop = Loop.of(track)
         background = stretch(loop.samples, offset, len(self.samples))
         if self._peak + (((loop.peak + 1) * gain) >> GAIN_BITS) < FULL_SCALE - 1:
@@ -92,6 +96,7 @@ class Speech:
         return self.snrs_in(mix, [basis])[0]
 
     def snrs_in(self, mix: Samples, bases: Sequence[SnrBasis]) -> list[Decibels]:
+        """The SNR of a finished mix on each basis."""
         is_narrow = peak(mix) + self._peak < FULL_SCALE
         energies = frame_energies((mix if is_narrow else mix.astype(np.int32)) - self.samples, FRAME)
         powers = [(self._power(self._energies, basis), self._power(energies, basis)) for basis in bases]

@@ -26,17 +26,18 @@ SILENT_BELOW = 0.03  # of the loudest frame's RMS
 
 
 def pitch_contour(samples: Samples) -> Contour:
+    """The pitch in hertz every 10 ms, and NaN where there is none."""
     hertz, strengths = _candidates(samples)
     return hertz[np.arange(len(hertz)), _best_path(hertz, strengths)]
 
 
 def median_pitch(contour: Contour) -> Hertz:
-    """Of the voiced frames. NaN if there is none."""
+    """The median of the voiced frames, in hertz. NaN if there is none."""
     return float(np.nanmedian(contour)) if np.isfinite(contour).any() else np.nan
 
 
 def pitch_range(contour: Contour) -> Semitones:
-    """From the 10th to the 90th percentile of the voiced frames. NaN if there is none."""
+    """The semitones from the 10th to the 90th percentile of the voiced frames. NaN if there is none."""
     if not np.isfinite(contour).any():
         return np.nan
     low, high = np.nanpercentile(contour, [10, 90])
@@ -44,6 +45,7 @@ def pitch_range(contour: Contour) -> Semitones:
 
 
 def semitones(frequency_ratio: float) -> Semitones:
+    """The interval between two frequencies that have this ratio."""
     return float(12 * np.log2(frequency_ratio))
 
 

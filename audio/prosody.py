@@ -27,6 +27,7 @@ MARGIN = count(0.05)  # longer than any grain
 
 
 def transposed(by: Semitones) -> Melody:
+    """The same melody, so many semitones higher."""
     return lambda contour: contour * 2 ** (by / 12)
 
 
@@ -53,7 +54,7 @@ def gliding(through: Sequence[Semitones]) -> Melody:
 
 
 def reshaped(samples: Samples, *, speed: float = 1, melody: Melody | None = None) -> Samples:
-    """Levelled, and `speed` times as fast. Without a `melody`, the pitch stays. It is the same every time."""
+    """The speech, levelled and `speed` times as fast. Without a `melody`, its pitch stays. It is repeatable."""
     contour = pitch_contour(samples)
     wanted = np.clip(melody(contour), LOWEST_HZ, HIGHEST_HZ) if melody else contour
     source = np.pad(samples.astype(np.float64), MARGIN)

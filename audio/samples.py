@@ -28,15 +28,17 @@ FRAMES_AT_ONCE = 128  # so that their floats stay in the processor's cache
 
 
 def count(seconds: Seconds) -> int:
-    """The one rule for rounding seconds to samples."""
+    """The number of samples in so many seconds. It is the one rule for that rounding."""
     return round(seconds * SAMPLE_RATE)
 
 
 def peak(samples: Samples) -> int:
+    """The largest magnitude of a sample."""
     return max(int(samples.max(initial=0)), -int(samples.min(initial=0)))
 
 
 def power(samples: NDArray[np.integer]) -> float:
+    """The mean square of the samples."""
     return int(frame_energies(samples, 1000).sum()) / len(samples)
 
 
@@ -60,34 +62,39 @@ def frame_powers(samples: NDArray[np.number], frame: int) -> NDArray[np.float64]
 
 
 def decibels(power_ratio: float) -> Decibels:
+    """A ratio of powers, in decibels."""
     return 10 * math.log10(power_ratio)
 
 
 def level_dbfs(samples: Samples) -> Decibels:
+    """The RMS level, in decibels relative to full scale."""
     return decibels(power(samples) / FULL_SCALE**2)
 
 
 def at_peak(signal: Signal) -> Samples:
-    """Scaled to just under full scale, which keeps the most detail for `level`."""
+    """The signal as samples that peak just under full scale, which keeps the most detail for `level`."""
     return np.rint(signal.astype(np.float64) * ((FULL_SCALE - 1) / float(np.abs(signal).max()))).astype(np.int16)
 
 
 def level(samples: Samples) -> Samples:
-    """At -26 dBFS RMS, or lower if the peaks would pass -2 dBFS. Never clipped, never compressed."""
+    """The samples at -26 dBFS RMS, or lower if the peaks would pass -2 dBFS. Nothing is clipped or compressed."""
     to_level = 10 ** ((LEVEL_DBFS - level_dbfs(samples)) / 20)
     to_peak = 10 ** (PEAK_DBFS / 20) * FULL_SCALE / peak(samples)
     return np.asarray(np.rint(samples * min(to_level, to_peak)), np.int16)
 
 
 def as_signal(samples: Samples) -> Signal:
+    """The samples as floats, with full scale at 1."""
     return samples.astype(np.float32) / np.float32(FULL_SCALE)
 
 
 def sha256(samples: Samples) -> str:
+    """The hash of the samples as little-endian 16-bit integers, in hexadecimal."""
     return hashlib.sha256(np.ascontiguousarray(samples, dtype="<i2").data).hexdigest()
 
 
 def to_flac(samples: Samples) -> bytes:
+    """The bytes of a FLAC file that holds the samples."""
     with _scratch() as file:
         # The fastest level takes two thirds of the time for 1% more bytes.
         options = {"format": "FLAC", "subtype": "PCM_16", "compression_level": 0.0}
@@ -98,6 +105,7 @@ def to_flac(samples: Samples) -> bytes:
 
 
 def from_flac(content: bytes) -> Samples:
+    """The samples in the bytes of a FLAC file."""
     with _scratch() as file:
         file.write(content)
         file.flush()

@@ -10,13 +10,13 @@ SILENT_DB = -40  # under the loudest frame
 
 
 def trimmed(samples: Samples) -> Samples:
-    """From the first sound to the last."""
+    """The samples from the first sound to the last."""
     frames = _loud_frames(samples)
     return samples[frames[0] * FRAME : (frames[-1] + 1) * FRAME]
 
 
 def longest_silence(samples: Samples) -> Seconds:
-    """Between two sounds."""
+    """The longest gap between two sounds, in seconds."""
     return float(np.diff(_loud_frames(samples)).max() - 1) * FRAME / SAMPLE_RATE
 
 

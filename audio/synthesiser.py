@@ -17,6 +17,8 @@ BEATS_PER_BAR = 4
 
 @dataclass(frozen=True)
 class Piece:
+    """What `compose` needs to know of a piece."""
+
     tempo_bpm: int
     tonic: str
     mode: str
@@ -28,6 +30,8 @@ class Piece:
 
 @dataclass(frozen=True)
 class Note:
+    """A MIDI pitch that starts at `beat` and lasts for `beats`."""
+
     midi: int
     beat: float
     beats: float
@@ -36,6 +40,8 @@ class Note:
 
 @dataclass(frozen=True)
 class Timbre:
+    """How a note sounds."""
+
     brightness: float
     top_harmonic: int = 24
     hollow: bool = False
@@ -45,6 +51,8 @@ class Timbre:
 
 
 def compose(piece: Piece, seed: int) -> Iterator[Note]:
+    """The piece's chords, bass and melody. The seed chooses the melody."""
+
     def pitch(degree: int) -> int:
         octave, step = divmod(degree, 7)
         return 48 + PITCH_CLASSES.index(piece.tonic) + 12 * octave + SCALES[piece.mode][step]
@@ -61,12 +69,13 @@ def compose(piece: Piece, seed: int) -> Iterator[Note]:
 
 
 def render(piece: Piece, seed: int) -> Signal:
+    """The piece, composed and played."""
     beats = piece.bars * BEATS_PER_BAR
     return play(compose(piece, seed), beats, piece.tempo_bpm, Timbre(piece.brightness), piece.drums)
 
 
 def play(notes: Iterable[Note], beats: float, tempo_bpm: int, timbre: Timbre, drums: bool = False) -> Signal:
-    """Lasts `beats` exactly, and peaks at 1."""
+    """The notes as a signal that lasts `beats` exactly, and peaks at 1."""
     beat_s = 60 / tempo_bpm
     sounds = [(note.beat, _tone(note, beat_s, timbre)) for note in notes]
     if drums:

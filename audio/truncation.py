@@ -14,6 +14,7 @@ _UNKNOWN_SIZE = 0x7FFF_0000  # a WAV written to a pipe has a size from here up
 
 
 def is_cut_short(path: Path, decoded: Seconds) -> bool:
+    """Whether the file, which gave `decoded` seconds, should have held more by its own account."""
     content = path.read_bytes()
     with av.open(path.resolve(), metadata_errors="replace") as container:
         kind, declared = container.format.name, (container.duration or 0) / av.time_base

@@ -30,7 +30,7 @@ def windows(samples: Samples) -> list[Samples]:
 
 
 class Whisper:
-    """Greedy, in English and in full precision."""
+    """A Whisper checkpoint that transcribes English greedily, in full precision."""
 
     _padding_step = 1
     """Of the silent frames that fill a window up to 30 s, one in so many is computed, and counts for as many."""
@@ -44,6 +44,7 @@ class Whisper:
         self._model.requires_grad_(False)
 
     def transcribe(self, clips: Sequence[Samples]) -> list[str]:
+        """The words of each clip."""
         return self.hear(clips, [""] * len(clips))
 
     @quiet_transformers()
@@ -81,7 +82,7 @@ class Whisper:
 
 
 class QuickWhisper(Whisper):
-    """For clean speech only: in 8-bit integers, and with a sample of the padding.
+    """A quicker Whisper for clean speech only. It works in 8-bit integers, on a sample of the padding.
 
     Its products are exact, so a transcript does not depend on the other clips of its batch.
     """

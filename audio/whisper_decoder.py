@@ -20,6 +20,8 @@ Tensor = Any
 
 @dataclass(frozen=True)
 class Sound:
+    """Up to 30 s of audio, encoded and waiting to be transcribed."""
+
     encoded: Tensor
     """The encoder's output: frames by width."""
     bias: Tensor | None
@@ -43,7 +45,7 @@ class _Transcript:
 
 
 def guesses(tokens: Sequence[int], draft: Sequence[int]) -> Sequence[int]:
-    """What follows the tokens' longest ending, of up to four, that the draft has."""
+    """The draft's tokens that follow the longest ending of `tokens`, of up to four, that it has."""
     if not tokens:
         return draft[:MOST_GUESSES]
     for size in range(min(4, len(tokens)), 0, -1):
@@ -54,6 +56,8 @@ def guesses(tokens: Sequence[int], draft: Sequence[int]) -> Sequence[int]:
 
 
 class Decoder:
+    """Turns encoded sounds into tokens, with a Whisper model's weights."""
+
     def __init__(self, model: Any) -> None:
         """`model` is a WhisperForConditionalGeneration."""
         self._parts, self._vocabulary = model.model.decoder, model.proj_out

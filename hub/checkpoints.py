@@ -35,6 +35,8 @@ class _LateBar(tqdm):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A model's files on this machine."""
+
     folder: Path
     identity: str
     """`org/name@commit`, or `local@digest`: a folder's name belongs to one machine."""
@@ -48,7 +50,7 @@ def names_commit(name: str) -> bool:
 
 
 def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> Checkpoint:
-    """`name` is `org/name`, `org/name@revision`, or a folder relative to `beside`."""
+    """Finds or downloads `org/name`, `org/name@revision`, or a folder relative to `beside`."""
     if (folder := beside / name).is_dir():
         files = sorted(path for pattern in _NEEDED for path in folder.glob(pattern))
         identity = f"local@{digest([file_sha256(path) for path in files])[:40]}"
@@ -71,6 +73,7 @@ def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> 
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """Raises `InputError`, naming the extra to install, if one of the modules is missing."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
             raise InputError(f"`{module}` is not installed; in the checkout, run: pip install '.[{extra}]'")

@@ -19,7 +19,7 @@ _UNREACHABLE = (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled, htt
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:
-    """The client wraps some failures: that of an upload in a RuntimeError, that of a download in a cache miss."""
+    """The error and its causes. The client wraps an upload's in a RuntimeError, and a download's in a cache miss."""
     while error is not None:
         yield error
         error = error.__cause__
@@ -27,6 +27,7 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 @contextmanager
 def explaining(subject: str) -> Iterator[None]:
+    """Turns a failure of the Hub's client into an `InputError` about `subject`."""
     try:
         yield
     except Exception as error:

@@ -17,12 +17,16 @@ RECENT_PULL_REQUESTS = 20
 
 @dataclass(frozen=True)
 class Head:
+    """A branch's latest commit, and whether its repository is private."""
+
     snapshot: Snapshot
     private: bool
 
 
 @dataclass(frozen=True)
 class Repository:
+    """A dataset or a Space on the Hub, named `org/name`."""
+
     name: str
     kind: str = "dataset"
 
@@ -31,7 +35,7 @@ class Repository:
             raise InputError(f"{self.name}: is not a repository's name; write it as org/name")
 
     def head(self, branch: str = MAIN) -> Head | None:
-        """None if there is no such repository."""
+        """The branch's head, or None if there is no such repository."""
         try:
             info = HfApi().repo_info(self.name, repo_type=self.kind, revision=branch)
         except RepositoryNotFoundError:
@@ -39,6 +43,7 @@ class Repository:
         return Head(Snapshot(self.name, str(info.sha), self.kind), bool(info.private))
 
     def create(self, private: bool) -> None:
+        """Creates the repository unless it exists."""
         sdk = "static" if self.kind == "space" else None
         HfApi().create_repo(self.name, repo_type=self.kind, private=private, exist_ok=True, space_sdk=sdk)
 
@@ -46,6 +51,7 @@ class Repository:
         return [tag.name for tag in HfApi().list_repo_refs(self.name, repo_type=self.kind).tags]
 
     def tag(self, name: str, commit: str) -> None:
+        """Puts a new tag on the commit. It fails with 409 if the tag exists."""
         # Without `exist_ok`, which would hide a tag that points elsewhere.
         HfApi().create_tag(self.name, tag=name, revision=commit, repo_type=self.kind)
 
@@ -85,4 +91,5 @@ class Repository:
 
 
 def user_name() -> str:
+    """The account that the Hub token belongs to."""
     return str(HfApi().whoami()["name"])

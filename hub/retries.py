@@ -23,7 +23,10 @@ RACED = (409, 412)  # someone else made the tag, or committed first
 
 
 def retrying(subject: str, action: Callable[[], T]) -> T:
-    """`action` must read the state that it acts on, because a failed request may still have been carried out."""
+    """Calls `action` until it succeeds or fails for good, and returns its result.
+
+    `action` must read the state that it acts on, because a failed request may still have been carried out.
+    """
     failures, races = count(1), count(1)
     with explaining(subject):
         while True:

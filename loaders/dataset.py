@@ -21,35 +21,43 @@ from bgmbench.schemas.records import R, read_document, suggest
 
 @dataclass(frozen=True)
 class Dataset:
+    """A manifest, and the folder or the commit that has its files."""
+
     manifest: Manifest
     home: Path | Snapshot
 
     def home_of(self, path: str) -> Path | Snapshot:
-        """A folder of additions leaves the rest of its files in the release that it adds to."""
+        """Where a file is. A folder of additions leaves most of its files in the release that it adds to."""
         base = self.manifest.base
         return Snapshot(base.repo, base.commit) if base and path in base.files else self.home
 
     def file(self, path: str) -> Path:
+        """The file on this machine, downloaded if need be."""
         home = self.home_of(path)
         return home / path if isinstance(home, Path) else home.download(path)
 
     def intact_file(self, path: str) -> Path:
+        """Like `file`, and raises `InputError` unless it has the manifest's checksum."""
         if not (file := self.file(path)).is_file() or file_sha256(file) != self.manifest.checksums[path]:
             raise _damaged(file, "is missing, or has the wrong checksum")
         return file
 
     @property
     def release(self) -> str | None:
+        """`org/name@vX.Y.Z`, or None if it was not published."""
         return f"{self.manifest.repo}@v{self.manifest.version}" if self.manifest.version else None
 
     def items(self, setting: str, limit: int | None = None) -> list[SpokenItem]:
+        """A setting's items in order, or the first `limit` of them, without their audio."""
         shards = self.manifest.shards_of(CLEAN, setting)
         return list(islice((item for shard in shards for item in self.items_in(shard)), limit))
 
     def items_in(self, shard: Shard) -> Iterator[SpokenItem]:
+        """A clean shard's items, without their audio."""
         return read_records(self.file(shard.path), SpokenItem)
 
     def speech(self, shard: Shard) -> Iterator[tuple[SpokenItem, Samples]]:
+        """A clean shard's items, each with its samples."""
         return read_speech(self.file(shard.path))
 
     def mixes(self, setting: str, part: int) -> dict[tuple[str, str], Mix]:
@@ -66,7 +74,7 @@ class Dataset:
 
 
 def open_dataset(name: str | Path) -> Dataset:
-    """`name` is a folder or `org/name@tag`."""
+    """The dataset in a folder, or at `org/name@tag`. Only its manifest is read."""
     if (folder := Path(name)).is_dir():
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder}: is not a finished dataset (no {MANIFEST}); run its command to the end")
@@ -78,10 +86,12 @@ def open_dataset(name: str | Path) -> Dataset:
 
 
 def dataset_at(snapshot: Snapshot) -> Dataset:
+    """The dataset at one commit of the Hub."""
     return Dataset(read_document(snapshot.download(MANIFEST), Manifest, DATASET_FORMAT), snapshot)
 
 
 def chosen_settings(available: Sequence[str], wanted: Sequence[str] | None, place: object) -> list[str]:
+    """The wanted settings in the order of `available`, or all of them. An unknown name is an error."""
     unknown = [name for name in wanted or () if name not in available]
     if unknown:
         raise InputError(*(f"{place}: has no setting `{name}`; {suggest(name, list(available))}" for name in unknown))
@@ -89,6 +99,7 @@ def chosen_settings(available: Sequence[str], wanted: Sequence[str] | None, plac
 
 
 def read_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+    """A Parquet file's rows, read one row group at a time."""
     try:
         with pq.ParquetFile(path) as file:  # it passes over a column that it lacks
             for group in range(file.num_row_groups):
@@ -98,14 +109,17 @@ def read_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict
 
 
 def read_records(path: Path, kind: type[R]) -> Iterator[R]:
+    """A Parquet file's rows as records of this kind. Other columns are not read."""
     return (_record(row, kind, path) for row in read_rows(path, kind.__struct_fields__))
 
 
 def read_speech(path: Path) -> Iterator[tuple[SpokenItem, Samples]]:
+    """A clean shard's items, each with its samples."""
     return ((_record(row, SpokenItem, path), samples_of(row, path)) for row in read_rows(path))
 
 
 def read_loops(path: Path) -> dict[str, Samples]:
+    """The samples of each track in a shard, by its id."""
     return {row["track_id"]: samples_of(row, path) for row in read_rows(path)}
 
 

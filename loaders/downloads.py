@@ -12,6 +12,8 @@ from bgmbench.schemas.files import file_sha256, git_blob_id, replacing
 
 @dataclass(frozen=True)
 class Download:
+    """A file at an address."""
+
     path: str
     """Inside the sources folder."""
     url: str
@@ -19,20 +21,23 @@ class Download:
     """`sha256:...`, or `git-blob:...` for a file known by its id in a repository. Empty if it is not pinned."""
 
     def matches(self, file: Path) -> bool:
+        """Whether the file has the checksum, if one is pinned."""
         kind, _, expected = self.checksum.partition(":")
         return not kind or expected == (file_sha256(file) if kind == "sha256" else git_blob_id(file.read_bytes()))
 
 
 def cache_folder() -> Path:
+    """Where speech, transcripts and excerpts are kept: `BGMBENCH_CACHE`, or the user's cache folder."""
     return Path(os.environ.get("BGMBENCH_CACHE") or pooch.os_cache("bgmbench"))
 
 
 def sources_folder(chosen: str | Path | None) -> Path:
+    """Where downloads are kept: the chosen folder, or one in the cache."""
     return Path(chosen) if chosen else cache_folder() / "sources"
 
 
 def fetch(download: Download, sources: Path) -> Path:
-    """A file that is there with the right checksum is used as it is, and nothing is written."""
+    """The file's path in `sources`. It is downloaded unless it is there with the right checksum."""
     path = sources / download.path
     if path.is_file() and download.matches(path):
         return path

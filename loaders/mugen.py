@@ -39,6 +39,8 @@ WITH_REFERENCE = {name[:-1] for names in TASKS.values() for name in names.split(
 
 @dataclass(frozen=True)
 class MugenRow:
+    """One question with its decoded clips."""
+
     question: str
     references: list[Signal]
     """One or none."""
@@ -49,7 +51,7 @@ class MugenRow:
 
 @dataclass(frozen=True)
 class MugenTask:
-    """The splits are mapped from disk, so a worker process is sent their paths, and reads only its own row."""
+    """One of MUGEN's datasets. Its splits are mapped from disk, so a worker reads only its own row."""
 
     dataset: str
     """`org/name@commit`."""
@@ -63,6 +65,7 @@ class MugenTask:
         return DIMENSIONS[self.name]
 
     def row(self, split: str, index: int) -> MugenRow:
+        """One row, decoded. Raises `InputError` if it cannot be used."""
         [cells] = self.splits[split].with_format("arrow")[index].to_pylist()
         columns = {letter: f"audio{n}" for n, letter in enumerate(LETTERS, 1) if _is_given(cells.get(f"audio{n}"))}
         answer = re.fullmatch(r"\(?([A-E])\)?", str(cells["answer"]).strip())
@@ -82,7 +85,7 @@ class MugenTask:
 
 
 def open_task(dataset: str) -> MugenTask:
-    """Downloads `org/Task[@revision]`."""
+    """The dataset `org/Task[@revision]`, downloaded and checked for MUGEN's layout."""
     repo = dataset.partition("@")[0]
     if (name := repo.partition("/")[2]) not in DIMENSIONS:
         raise InputError(f"{repo}: is not named after a task of MUGEN; {suggest(name, list(DIMENSIONS))}")

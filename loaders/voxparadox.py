@@ -30,6 +30,8 @@ ATTRIBUTES = {
 
 @dataclass(frozen=True)
 class Question:
+    """An item, and the repository's file that has its audio."""
+
     item: Item
     file_name: str
 

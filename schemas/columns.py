@@ -27,6 +27,8 @@ AUDIO_ROWS_PER_GROUP = 20  # the Hub's viewer fails on row groups of hundreds of
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a dataset."""
+
     name: str
     dtype: str
     description: str = ""
@@ -34,12 +36,14 @@ class Column:
 
     @property
     def arrow(self) -> pa.DataType:
+        """Its type in the Parquet file."""
         if self.dtype == "audio":
             return pa.struct({"bytes": pa.binary(), "path": pa.string()})
         return pa.list_(pa.type_for_alias(self.dtype)) if self.is_list else pa.type_for_alias(self.dtype)
 
     @property
     def feature(self) -> dict[str, Any]:
+        """Its type as `datasets` reads it from the file's metadata."""
         if self.dtype == "audio":
             return {"_type": "Audio", "sampling_rate": 16_000}
         value = {"_type": "Value", "dtype": self.dtype}
@@ -47,6 +51,7 @@ class Column:
 
     @property
     def card_feature(self) -> dict[str, Any]:
+        """Its type as `datasets` reads it from the card's header."""
         if self.dtype == "audio":
             return {"name": self.name, "dtype": {"audio": {"sampling_rate": 16_000}}}
         return {"name": self.name, "sequence" if self.is_list else "dtype": self.dtype}
@@ -56,12 +61,14 @@ AUDIO = Column("audio", "audio", "16 kHz mono 16-bit FLAC.")
 
 
 def columns_of(kind: type[Record]) -> list[Column]:
+    """A column for each field of a record, with the field's description."""
     info = inspect.type_info(kind)
     assert isinstance(info, inspect.StructType)
     return [_column(field.name, field.type) for field in info.fields]
 
 
 def as_row(record: Record) -> dict[str, Any]:
+    """The record's fields by name."""
     return msgspec.structs.asdict(record)
 
 

@@ -40,7 +40,7 @@ class GradedItem(Record, frozen=True, omit_defaults=True):
 
 
 def answer_key_sha256(items: Iterable[GradedItem]) -> str:
-    """Of these fields by name, so that it stays the same when a later release adds one."""
+    """A digest of the items' ids, answers and inputs. It names its fields, so a new field does not change it."""
     return digest([(i.item_id, i.cluster, i.answer, i.answer_type, i.choices, i.input_sha256) for i in items])
 
 
@@ -70,7 +70,7 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
     level_dbfs: Annotated[float, about("The speech's RMS level: -26, or less where its peaks need it.")]
     speech_sha256: Annotated[str, about("The `audio_sha256` of the clean twin.", pattern=SHA256)]
     transcript: Annotated[str | None, about("What Whisper heard in the clean clip. Null if it was not asked.")]
-    word_error_rate: Annotated[float | None, about("Of that transcript against `spoken_text`.")]
+    word_error_rate: Annotated[float | None, about("That transcript's word error rate against `spoken_text`.")]
     numbers_kept: Annotated[bool | None, about("Whether every number is in the transcript.")]
     options_kept: Annotated[bool | None, about("Whether every option letter is in the transcript.")]
     flagged: Annotated[bool, about("Whether the kept take failed the check.")]
@@ -82,10 +82,11 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
     words_answer: Annotated[str | None, about("The letter that the words claim, or several with bars between.")] = None
 
     def input_sha256(self, audio_sha256: str) -> str:
-        """Of all that a model is given when this item has that audio."""
+        """A digest of all that a model is given when this item has that audio."""
         return digest(self.instruction, audio_sha256, self.clip_ends)
 
     def for_grading(self) -> GradedItem:
+        """The part of the item that a run keeps."""
         answer, clean = (self.answer, self.answer_type, self.choices), self.input_sha256(self.speech_sha256)
         texts, of_suite = (self.text, self.spoken_text), {name: getattr(self, name) for name in SUITE_COLUMNS}
         return GradedItem(self.setting, self.item_id, self.cluster, *answer, self.licence, clean, *texts, **of_suite)
@@ -104,7 +105,7 @@ class Mix(Record, frozen=True):
     offset: Annotated[int, about("The sample of the track at which the background starts.", ge=0)]
     gain: Annotated[int, about("The track's gain, times 65,536.", ge=1)]
     clipped_samples: Annotated[int, about("How many samples were held at full scale.", ge=0)]
-    audio_sha256: Annotated[str, about("Of the samples as little-endian 16-bit integers.", pattern=SHA256)]
+    audio_sha256: Annotated[str, about("The SHA-256 of the samples, as little-endian 16-bit.", pattern=SHA256)]
 
 
 class Track(Record, frozen=True):
@@ -125,7 +126,7 @@ class Track(Record, frozen=True):
 
 
 class SpeechQuality(Record, frozen=True):
-    """Counts of a setting's items."""
+    """How many of a setting's items passed each part of the speech check."""
 
     checked: int
     passed_first_try: int
@@ -137,6 +138,8 @@ class SpeechQuality(Record, frozen=True):
 
 
 class Setting(Record, frozen=True, omit_defaults=True):
+    """What a dataset holds of one setting."""
+
     items: int
     seconds: float
     licence: str
@@ -148,6 +151,8 @@ class Setting(Record, frozen=True, omit_defaults=True):
 
 
 class Voice(Record, frozen=True):
+    """A voice, identified by its files' checksums."""
+
     engine: str
     name: str
     sha256: Annotated[str, about("Of the weights.", pattern=SHA256)]
@@ -168,6 +173,7 @@ class Shard(Record, frozen=True):
 
     @property
     def setting(self) -> str | None:
+        """Its setting. None for a shard of tracks."""
         return None if self.config == TRACKS else self.split
 
 
@@ -180,6 +186,8 @@ class Base(Record, frozen=True):
 
 
 class Manifest(Record, frozen=True):
+    """What a dataset holds and how it was made: its `manifest.json`."""
+
     format_version: Literal[1]
     name: str
     version: Annotated[str, about("Set by `publish`.", pattern=r"^\d+\.\d+\.\d+$")] | None
@@ -201,6 +209,7 @@ class Manifest(Record, frozen=True):
 
     @property
     def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each file, by its path."""
         return self.documents | {shard.path: shard.sha256 for shard in self.shards}
 
     @property
@@ -226,7 +235,9 @@ class Manifest(Record, frozen=True):
 
     @property
     def stems(self) -> list[Shard]:
+        """The shards that determine every mix: clean speech, tracks and mix parameters."""
         return [shard for shard in self.shards if shard.config in (CLEAN, TRACKS, MIXES)]
 
     def shards_of(self, config: str, split: str | None = None) -> list[Shard]:
+        """A config's shards, or those of one of its splits."""
         return [shard for shard in self.shards if shard.config == config and split in (None, shard.split)]

@@ -20,11 +20,13 @@ class Problems(list[str]):
 
     @contextmanager
     def collecting(self, place: str = "") -> Iterator[None]:
+        """Catches an `InputError`, and adds its problems, each after `place`."""
         try:
             yield
         except InputError as error:
             self.extend(f"{place}: {problem}" if place else problem for problem in error.problems)
 
     def raise_any(self) -> None:
+        """Raises the problems as one `InputError`, if there are any."""
         if self:
             raise InputError(*dict.fromkeys(self))

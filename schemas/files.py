@@ -30,6 +30,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_file(path: Path, content: bytes) -> None:
+    """Writes the whole file, or leaves the old one as it was."""
     with replacing(path) as file:
         file.write(content)
 
@@ -40,11 +41,12 @@ def file_sha256(path: Path) -> str:
 
 
 def git_blob_id(content: bytes) -> str:
+    """The id by which git knows a file with this content."""
     return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 def holds_files(folder: Path) -> bool:
-    """Whether anything that a person would see is there."""
+    """Whether the folder has any entry that is not hidden."""
     return folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir())
 
 

@@ -13,6 +13,7 @@ def silent(stage: str, done: int, total: int) -> None:
 
 
 def counted(steps: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
+    """Yields the steps, and reports each one to `progress` once it has been used."""
     if total:
         progress(stage, 0, total)
     for done, step in enumerate(steps, 1):

@@ -14,6 +14,8 @@ Text = Annotated[str, about("Not empty.", min_length=1)]
 
 
 class VoiceRecipe(Record, frozen=True):
+    """The voices that speak the questions."""
+
     model: Annotated[
         Text | Annotated[tuple[Text, ...], about("Spread evenly over the items.", min_length=1)],
         about("A voice's name or path, or a list of them. `name#speaker` picks one of a model's speakers."),
@@ -22,6 +24,7 @@ class VoiceRecipe(Record, frozen=True):
 
     @property
     def models(self) -> tuple[str, ...]:
+        """The voices as a list, even if there is one."""
         return (self.model,) if isinstance(self.model, str) else self.model
 
 
@@ -52,6 +55,8 @@ class SettingRecipe(Record, frozen=True):
 
 
 class Recipe(Record, frozen=True):
+    """What to build: the settings, the music, the SNR and the voices."""
+
     name: Annotated[str, about("The dataset's name.", min_length=1, max_length=96)]
     music: Annotated[Text, about("`official`, `demo`, `none`, or a table of tracks, relative to the recipe.")]
     settings: Annotated[dict[str, SettingRecipe], about("One split each.", min_length=1)]

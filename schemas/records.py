@@ -61,10 +61,12 @@ def parse(data: object, kind: type[R], place: object) -> R:
 
 
 def checked(record: R) -> R:
+    """The record, after checking it against its schema. Making a record does not check it."""
     return parse(plain(record), type(record), type(record).__name__)
 
 
 def read_document(path: Path, kind: type[R], format_version: int) -> R:
+    """Reads a stored JSON file. A `format_version` above the given one is refused."""
     try:
         data = json.loads(path.read_bytes())
         found = int(data["format_version"])
@@ -76,10 +78,12 @@ def read_document(path: Path, kind: type[R], format_version: int) -> R:
 
 
 def document_bytes(record: Record) -> bytes:
+    """The record as indented JSON, checked against its schema."""
     return msgspec.json.format(msgspec.json.encode(checked(record)), indent=1) + b"\n"
 
 
 def write_document(path: Path, record: Record) -> None:
+    """Writes the record as a JSON file that is whole or absent."""
     write_file(path, document_bytes(record))
 
 
@@ -107,5 +111,6 @@ def _explain(error: "ValidationError") -> Iterator[str]:
 
 
 def suggest(word: str, known: list[str]) -> str:
+    """The end of a message about an unknown word: the nearest known one, or else all of them."""
     close = difflib.get_close_matches(word.lower(), known, n=1)
     return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(known)}"

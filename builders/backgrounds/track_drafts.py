@@ -39,6 +39,7 @@ def table_in(folder: Path) -> Path:
 
 
 def unlisted(folder: Path, recordings: list[Recording]) -> list[Path]:
+    """The folder's audio files that are none of these recordings."""
     listed = {recording.file for recording in recordings}
     return [file for file in _recordings_in(folder) if file not in listed]
 

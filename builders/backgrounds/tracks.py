@@ -28,11 +28,15 @@ DEMO_PIECES = {
 
 @dataclass(frozen=True)
 class Background:
+    """A track with its samples, levelled and ready to loop."""
+
     track: Track
     loop: Samples
 
 
 class Excerpt(Record, frozen=True):
+    """The part of a recording that becomes a track, as the cache keeps it."""
+
     start_s: Seconds
     duration_s: Seconds
     silence_cut_s: Seconds
@@ -40,6 +44,7 @@ class Excerpt(Record, frozen=True):
 
 
 def recordings_of(file: RecipeFile, problems: Problems) -> list[Recording]:
+    """The rows of the recipe's table of tracks. Faulty ones go to `problems`."""
     music = file.recipe.music
     with problems.collecting():
         if music not in ("demo", NO_MUSIC, ""):
@@ -48,7 +53,7 @@ def recordings_of(file: RecipeFile, problems: Problems) -> list[Recording]:
 
 
 def generated(music: str, seed: int) -> list[Background]:
-    """White noise and, for the demo, the synthesiser's pieces."""
+    """The tracks that bgmbench makes itself: white noise and, for the demo, the synthesiser's pieces."""
     backgrounds = [_ours(WHITE_NOISE, WHITE_NOISE, "White noise", loops.white_noise(draw(seed, WHITE_NOISE)))]
     for genre, pieces in DEMO_PIECES.items() if music == "demo" else ():
         for number, piece in enumerate(pieces, 1):
@@ -60,12 +65,13 @@ def generated(music: str, seed: int) -> list[Background]:
 def recorded(
     recordings: Sequence[Recording], sources: Path, cache: Cache, workers: Workers, problems: Problems
 ) -> list[Background]:
+    """The recordings as tracks: fetched, cut and levelled. Faulty ones go to `problems`."""
     jobs = [(recording.place, partial(_recorded, recording, sources, cache)) for recording in recordings]
     return workers.run_collecting("Preparing tracks", jobs, problems)
 
 
 def clashes(tracks: Sequence[Track]) -> list[str]:
-    """Mixes are keyed by track id, and a track that is there twice would count twice in every mean."""
+    """A problem for each track that repeats another's id or audio. It would count twice in every mean."""
     found, ids, audio = [], set[str](), dict[str, str]()
     for track in tracks:
         if track.track_id in ids:

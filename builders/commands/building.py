@@ -40,11 +40,20 @@ def build(
     ray: str | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Builds `recipe`, a TOML file or a packaged name, into the folder `out`. Calling it again resumes it.
+    """Builds `recipe`, a TOML file or a packaged name, into the folder `out`, and returns that folder.
 
-    `settings` and `items` build a part of the recipe, `items` being a prefix of each setting's selection.
-    `stems_only` stores what determines the mixes, without their audio. The audio does not depend on `workers`.
-    `ray` is the address of a Ray cluster that does the work in place of local processes.
+    Calling it again resumes a build that was stopped. Bad input raises `InputError`, with every problem at once.
+
+    `settings` and `items` build a part of the recipe: the first `items` of each of those settings.
+    `stems_only` stores what determines the mixes, without their audio. `sources` is the folder for downloads.
+    `workers` is the number of processes, on which the audio does not depend. `ray` is the address of a Ray cluster
+    that does the work in place of local processes.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     folder = build("listen", out, settings=["mode"], items=2, workers=1)
+    ...     [path.name for path in (folder / "data/clean").iterdir()]
+    ['mode']
     """
     folder, sources = Path(out), sources_folder(sources)
     started_ns, note = time.time_ns(), _note(recipe, folder, sources, (settings and list(settings), items, stems_only))

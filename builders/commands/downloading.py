@@ -21,9 +21,12 @@ def download(
     settings: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Fetches a recipe's questions, recordings, voices and Whisper, or a release's stems.
+    """Fetches a recipe's questions, recordings, voices and Whisper, or the stems of a release `org/name@tag`.
 
     Questions and recordings go to `sources`. What comes from the Hub goes to the Hub's cache (`HF_HOME`).
+    `settings` limits it to those settings. The recipe `listen` makes all of its own audio, so it fetches nothing:
+
+    >>> download("listen", settings=["mode"])
     """
     if str(what) in PACKAGED or str(what).lower().endswith(".toml"):
         _download_recipe(what, sources_folder(sources), settings, progress)

@@ -38,6 +38,21 @@ def add_genre(
     """Adds the config `name`, mixed from `music`: a table of tracks, or a folder of recordings. Returns the folder.
 
     A dataset folder is extended in place, or copied to `out` first. For `org/name@tag`, `out` gets only the additions.
+    Here a dataset of one recorded question gets a genre of one track, and both are tones:
+
+    >>> import tempfile, numpy, soundfile
+    >>> from bgmbench.builders import build
+    >>> recipe = 'name = "tone"\\nmusic = "none"\\ncheck.enabled = false\\nsettings.quiz.file = "quiz.csv"'
+    >>> with tempfile.TemporaryDirectory() as scratch:
+    ...     here = Path(scratch)
+    ...     for file, hertz in (("question.wav", 200), ("track.wav", 440)):
+    ...         soundfile.write(here / file, numpy.sin(2 * numpy.pi * hertz * numpy.arange(0, 2, 1 / 16_000)), 16_000)
+    ...     _ = (here / "quiz.csv").write_text("question,answer,audio\\nHow many tones?,1,question.wav")
+    ...     _ = (here / "folk.csv").write_text("title,artist,licence,file\\nDrone,Ana,CC0,track.wav")
+    ...     _ = (here / "recipe.toml").write_text(recipe)
+    ...     dataset = build(here / "recipe.toml", here / "dataset", workers=1)
+    ...     sorted(path.name for path in (add_genre(dataset, "folk", here / "folk.csv", workers=1) / "data").iterdir())
+    ['clean', 'folk', 'mixes', 'tracks', 'white_noise']
     """
     source, genre, pool = open_dataset(dataset), genre_name(name), Workers.start(workers, progress)
     if not source.manifest.mixed_speech:

@@ -25,6 +25,8 @@ from bgmbench.schemas.recipe import PACKAGED_MUSIC
 
 @dataclass(frozen=True)
 class Inputs:
+    """A recipe with everything that it names, fetched and checked."""
+
     file: RecipeFile
     questions: list[Questions]
     backgrounds: list[Background]
@@ -44,7 +46,7 @@ class Inputs:
 def gather(
     recipe: str | Path, settings: Sequence[str] | None, items: int | None, sources: Path, workers: Workers
 ) -> Inputs:
-    """Raises every problem of the recipe, its tables and its recordings together."""
+    """Reads and fetches a build's inputs. Raises the problems of the recipe, its tables and recordings together."""
     problems, cache = Problems(), Cache(cache_folder())
     if items is not None and items < 1:
         problems.append(f"--items is {items}; give 1 or more")
@@ -76,15 +78,18 @@ def gather(
 
 
 def on_best_devices(voices: Sequence[VoiceFiles], maker: SpeechMaker) -> tuple[list[VoiceFiles], SpeechMaker]:
+    """The voices and the speech check, moved to a GPU where they can use one."""
     return list(map(on_best_device, voices)), replace(maker, device=best_device()) if maker.whisper else maker
 
 
 def fetch_voices(file: RecipeFile) -> list[VoiceFiles]:
+    """The recipe's voices, downloaded if need be."""
     voice = file.recipe.voice
     return [fetch_voice(voice.engine, model, file.folder) for model in voice.models] if voice else []
 
 
 def fetch_whisper(file: RecipeFile) -> Checkpoint | None:
+    """The Whisper that checks the recipe's speech, downloaded if need be. None if the check is off."""
     if not file.recipe.check.enabled:
         return None
     require_extra("local", "torch", "transformers")

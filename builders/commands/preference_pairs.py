@@ -46,10 +46,15 @@ def preferences(
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Writes pairs for the tasks of a `paradox` recipe into the folder `out`, which `datasets.load_dataset` reads.
+    """Writes preference pairs for the tasks of a `paradox` recipe into the folder `out`, and returns that folder.
 
-    The sound's answer is chosen and the words' is rejected. The pairs share no problem and no sentence with the
-    recipe's items. There are `items` of each task, or else as many as it has items.
+    In each pair the sound's answer is chosen and the words' is rejected. The pairs share no problem and no sentence
+    with the recipe's items. There are `items` of each task, or else as many as it has items. `datasets.load_dataset`
+    reads the folder. `preferences("paradox", "pairs", items=500)` needs the voices; another suite is refused at once:
+
+    >>> preferences("listen", "pairs")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    bgmbench.schemas.errors.InputError: ...listen.toml: pairs need a recipe with `suite = "paradox"`; ...
     """
     folder, pool, problems = Path(out), Workers.start(workers, progress), Problems()
     if items is not None and items < 1:

@@ -31,6 +31,7 @@ def with_card(manifest: Manifest) -> tuple[Manifest, bytes]:
 
 
 def metadata(manifest: Manifest) -> dict[str, Any]:
+    """The card's YAML header, from which `datasets` learns the configs, files and columns."""
     elsewhere = manifest.base.files if manifest.base else ()
     shards = {name: manifest.shards_of(name) for name in (CLEAN, *manifest.genres, TRACKS, MIXES)}
     names = [name for name, own in shards.items() if own and not any(shard.path in elsewhere for shard in own)]
@@ -51,6 +52,7 @@ def metadata(manifest: Manifest) -> dict[str, Any]:
 
 
 def card_text(manifest: Manifest) -> str:
+    """The card's Markdown, without the header."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("bgmbench.builders.dataset"),
         undefined=jinja2.StrictUndefined,

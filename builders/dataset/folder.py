@@ -49,12 +49,15 @@ def dataset_in(folder: Path) -> Dataset | None:
 
 @dataclass(frozen=True)
 class DatasetWriter:
+    """Writes shards into a dataset's folder, and then the card and the manifest that make them its content."""
+
     folder: Path
     known: Mapping[str, Shard]
     """The shards of the dataset that was there, whose checksums need no second reading."""
     workers: Workers
 
     def write(self, stage: str, jobs: Iterable[ShardJob]) -> list[Shard]:
+        """Runs the jobs that are not done yet, and returns the shards of all of them."""
         jobs = list(jobs)
         require_space(self.folder, sum(audio_bytes(job.samples) for job in jobs if not job.is_done(self.folder)))
         due = [job for job in jobs if not (job.is_done(self.folder) and all(s.path in self.known for s in job.planned))]
@@ -72,6 +75,7 @@ class DatasetWriter:
         return dict(counts)
 
     def finish(self, manifest: Manifest, documents: Mapping[str, bytes]) -> None:
+        """Switches the folder to the new dataset, and deletes the shards that it no longer lists."""
         manifest, card = with_card(_in_order(manifest))
         for path, content in {**documents, CARD: card}.items():
             write_file(self.folder / path, content)
@@ -94,6 +98,7 @@ def _in_order(manifest: Manifest) -> Manifest:
 
 @contextmanager
 def writing(folder: Path, workers: Workers) -> Iterator[DatasetWriter]:
+    """Locks the folder, and marks it as being built until `DatasetWriter.finish`."""
     with owning(folder):
         previous = dataset_in(folder)
         (folder / BUILDING).touch()

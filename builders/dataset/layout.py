@@ -14,6 +14,7 @@ ITEMS_PER_SHARD = 100  # about 250 MB for a genre of five tracks
 
 
 def columns_for(config: str, suite: str | None = None) -> list[Column]:
+    """The Parquet columns of a config. A suite's dataset has a few more than others."""
     if config == MIXES:
         return columns_of(Mix)
     if config == TRACKS:
@@ -36,6 +37,7 @@ class PlannedShard:
 
     @staticmethod
     def of(config: str, split: str, genre: str, part: int, *inputs: object) -> "PlannedShard":
+        """The shard whose name ends in a digest of `inputs`."""
         return PlannedShard(config, split, genre, part, digest(DATASET_FORMAT, *inputs)[:16])
 
     @property
@@ -44,6 +46,7 @@ class PlannedShard:
         return f"data/{self.config}/{self.split}/{prefix}{self.part:05}-{self.content}.parquet"
 
     def written(self, folder: Path) -> Shard:
+        """The manifest's entry for it, read from its file."""
         file = folder / self.path
         rows, size = pq.read_metadata(file).num_rows, file.stat().st_size
         return Shard(self.path, self.config, self.split, self.genre, self.part, rows, size, file_sha256(file))

@@ -12,11 +12,14 @@ from bgmbench.schemas.records import draw
 
 
 class Mixer:
+    """Mixes items with a set of tracks, at a recipe's SNR."""
+
     def __init__(self, recipe: Recipe, tracks: Sequence[Track], loops: Mapping[str, Samples]) -> None:
         self._recipe = recipe
         self._backgrounds = [(track, Loop(loops[track.track_id]), Offsets(loops[track.track_id])) for track in tracks]
 
     def mixes(self, item: SpokenItem, speech: Speech) -> Iterator[tuple[Track, Mix, Samples]]:
+        """For each track: the track, the mix's parameters and its samples."""
         recipe = self._recipe
         for track, loop, offsets in self._backgrounds:
             offset = offsets.pick(draw(recipe.seed, item.problem, track.track_id))

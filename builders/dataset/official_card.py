@@ -9,7 +9,7 @@ from bgmbench.schemas.licences import forbids_adaptations
 
 
 def official_card() -> str:
-    """As a public release would have it, less the figures that only a build can measure."""
+    """The card's text as a public release would have it, less the figures that only a build can measure."""
     problems = Problems()
     file = read_recipe("official", problems)
     settings = {

@@ -16,6 +16,7 @@ SNR_TOLERANCE_DB = 0.05
 
 
 def check_stem(dataset: Dataset, shard: Shard) -> Shard:
+    """Returns a shard of speech or of tracks if its rows match their audio, and else raises `InputError`."""
     file, names = dataset.file(shard.path), []
     for row in read_rows(file):
         samples = samples_of(row, file)
@@ -37,7 +38,7 @@ def check_stem(dataset: Dataset, shard: Shard) -> Shard:
 
 
 def check_mixes(dataset: Dataset, clean: Shard, music: Shard, shards: Mapping[str, Shard]) -> int:
-    """Makes one genre's mixes of one clean shard again, and compares the `mixes` shard and the genre's own."""
+    """Makes one genre's mixes of one clean shard again, compares the stored ones, and returns their number."""
     if MIXES not in shards:
         return 0
     expected = _remade(dataset, clean, music, shards[MIXES])

@@ -28,6 +28,8 @@ MOST_KEPT_SAMPLES = 100_000_000  # 200 MB, or a minute an item
 
 @dataclass(frozen=True)
 class ShardJob:
+    """Work that writes one or two shards."""
+
     planned: tuple[PlannedShard, ...]
     write: Callable[[Path], None]
     samples: int
@@ -37,12 +39,14 @@ class ShardJob:
         return all((folder / shard.path).exists() for shard in self.planned)
 
     def run(self, folder: Path) -> list[Shard]:
+        """Writes the files unless they are there, and returns their entries for the manifest."""
         if not self.is_done(folder):
             self.write(folder)
         return [shard.written(folder) for shard in self.planned]
 
 
 def track_jobs(backgrounds: Sequence[Background]) -> Iterator[ShardJob]:
+    """A job for each genre's tracks."""
     for genre in dict.fromkeys(background.track.genre for background in backgrounds):
         own = [background for background in backgrounds if background.track.genre == genre]
         shard = PlannedShard.of(TRACKS, TRACKS, genre, 0, [background.track for background in own])
@@ -50,6 +54,7 @@ def track_jobs(backgrounds: Sequence[Background]) -> Iterator[ShardJob]:
 
 
 def clean_jobs(setting: str, takes: Sequence[Take]) -> Iterator[ShardJob]:
+    """A job for each hundred of a setting's clean items."""
     for part, start in enumerate(range(0, len(takes), ITEMS_PER_SHARD)):
         own = takes[start : start + ITEMS_PER_SHARD]
         items = [take.spoken for take in own]
@@ -76,10 +81,12 @@ def mix_jobs(
 
 
 def clean_row(item: SpokenItem) -> Row:
+    """The item's row in the config `clean`, without its audio."""
     return as_row(item) | {"condition": CLEAN, "genre": CLEAN, "audio_sha256": item.speech_sha256}
 
 
 def mix_row(item: SpokenItem, track: Track, mix: Mix) -> Row:
+    """The mix's row in its genre's config, without its audio."""
     return as_row(item) | as_row(mix) | {"licence": licences.of_mix(item.licence, track.licence)}
 
 

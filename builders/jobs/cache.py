@@ -19,27 +19,33 @@ VERSION = 1  # raising it drops the speech that released datasets were built fro
 
 @dataclass(frozen=True)
 class Cache:
+    """A file for each result, in a folder for each `kind` of result. A key is anything that `digest` takes."""
+
     folder: Path
 
     def holds(self, kind: str, key: object) -> bool:
         return self._path(kind, key).exists()
 
     def samples(self, kind: str, key: object, make: Callable[[], Samples]) -> Samples:
+        """The cached samples. If there are none yet, `make` is called, by one process only."""
         return from_flac(self._content(kind, key, lambda: to_flac(make())))
 
     def store(self, samples: Samples) -> None:
-        """Under their own hash."""
+        """Keeps a suite's samples under their own hash, for `stored`."""
         self._content("problems", sha256(samples), lambda: to_flac(samples))
 
     def stored(self, audio_sha256: str) -> Samples:
+        """The samples with this hash, which `store` has kept."""
         if not (path := self._path("problems", audio_sha256)).exists():
             raise InputError(f"{self.folder / 'problems'}: has lost some of its files; delete it, and build again")
         return from_flac(path.read_bytes())
 
     def value(self, kind: str, key: object, make: Callable[[], T], of_type: type[T]) -> T:
+        """The cached value. If there is none yet, `make` is called, by one process only."""
         return msgspec.msgpack.decode(self._content(kind, key, lambda: msgspec.msgpack.encode(make())), type=of_type)
 
     def held(self, kind: str, key: object, of_type: type[T]) -> T | None:
+        """The cached value, or None."""
         path = self._path(kind, key)
         return msgspec.msgpack.decode(path.read_bytes(), type=of_type) if path.exists() else None
 

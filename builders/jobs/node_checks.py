@@ -15,12 +15,14 @@ from bgmbench.loaders.downloads import cache_folder
 
 @dataclass(frozen=True)
 class Requirements:
+    """The folders and the software that every node needs."""
+
     paths: dict[str, Path]
     """For each shared folder, a path that exists only where that folder is mounted."""
     versions: dict[str, str]
 
     def unmet(self) -> list[str]:
-        """On the machine that calls this."""
+        """A line for each requirement that the machine which calls this does not meet."""
         found = _versions()
         return [
             f"does not see {folder}; put it on a disk that every node mounts at the same path"
@@ -35,6 +37,7 @@ class Requirements:
 
 @contextmanager
 def requirements_of_build(out: Path, sources: Path) -> Iterator[Requirements]:
+    """What a build needs of each node. A marker file lies in each shared folder meanwhile."""
     folders = {
         "--out": out,
         "--sources": sources,

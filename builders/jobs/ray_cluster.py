@@ -22,12 +22,15 @@ _joined: dict[str, str] = {}  # from the address as it was given, to Ray's own f
 
 @dataclass(frozen=True)
 class RayNodes:
+    """The nodes of a Ray cluster that take this build's jobs."""
+
     names: dict[str, str]
-    """Names by id. A node that comes later has not been checked, and gets no jobs."""
+    """Each node's name, by its id. A node that comes later has not been checked, and gets no jobs."""
     cores: int
 
     @staticmethod
     def join(address: str) -> "RayNodes":
+        """Connects to the cluster at HOST:PORT, and returns its nodes that have a CPU."""
         require_extra("ray", "ray")
         _require_listener(address)
         os.environ.update(SHORT_WAIT | os.environ.copy(), RAY_USAGE_STATS_ENABLED="0")
@@ -53,6 +56,7 @@ class RayNodes:
         return RayNodes(names, sum(int(node["Resources"]["CPU"]) for node in nodes))
 
     def require_shared(self, out: Path, sources: Path) -> None:
+        """Raises `InputError` unless every node has the build's folders and this bgmbench."""
         import ray
 
         problems = Problems()
@@ -69,7 +73,7 @@ class RayNodes:
         problems.raise_any()
 
     def results(self, jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
-        """In the jobs' order. Ray starts a job again, up to three times, if its worker or its node dies."""
+        """The results in the jobs' order. Ray restarts a job up to three times if its worker or node dies."""
         import ray
 
         task = ray.remote(num_cpus=1, max_retries=3, label_selector=_among(list(self.names)))(_run_in)

@@ -19,6 +19,8 @@ MOST_BY_DEFAULT = 16  # each holds a voice and Whisper, up to 2 GB
 
 @dataclass(frozen=True)
 class Workers:
+    """Runs up to `count` jobs at once, and reports their progress."""
+
     count: int
     progress: Progress
     ray: RayNodes | None = None
@@ -42,7 +44,7 @@ class Workers:
             self.ray.require_shared(out, sources)
 
     def run(self, stage: str, jobs: Sequence[Callable[[], T]]) -> list[T]:
-        """The results in the jobs' order."""
+        """Runs the jobs under the progress bar `stage`, and returns their results in the jobs' order."""
         results = self.ray.results(jobs, self.count) if self.ray else _local_results(jobs, self.count)
         return list(counted(results, len(jobs), stage, self.progress))
 

@@ -21,11 +21,14 @@ BUILT_IN = UPSTREAM | GENERATED
 
 @dataclass(frozen=True)
 class RecipeFile:
+    """A recipe, and where it was read from."""
+
     path: Path
     recipe: Recipe
 
     @property
     def folder(self) -> Path:
+        """The folder that the recipe's paths are relative to."""
         return self.path.parent
 
 
@@ -35,7 +38,7 @@ def recipe_path(name: str | Path) -> Path:
 
 
 def read_recipe(name: str | Path, problems: Problems) -> RecipeFile:
-    """As much of the recipe as is sound, so that the files it names can be checked in the same go."""
+    """The sound part of a recipe, so that its files can be checked too. Its faults go to `problems`."""
     path = recipe_path(name)
     if not path.is_file():
         raise InputError(f"{name}: no such recipe; give a TOML file, or one of {', '.join(sorted(PACKAGED))}")

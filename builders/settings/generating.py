@@ -27,6 +27,8 @@ MOST_FAILURES_IN_A_ROW = 10
 
 @dataclass(frozen=True)
 class SuiteSetting:
+    """A setting whose items a suite's task generates or imports."""
+
     questions: Questions
     task: Task
     voices: Sequence[VoiceFiles]
@@ -34,9 +36,11 @@ class SuiteSetting:
 
     @property
     def seconds(self) -> Seconds:
+        """Roughly how long its audio lasts."""
         return self.questions.count * self.task.seconds
 
     def speak(self, maker: SpeechMaker, workers: Workers) -> list[Take]:
+        """Makes problems until there are enough items, and returns those. Failed problems go to `left_out`."""
         setting, wanted, task = self.questions.setting, self.questions.count, self.task
         made, kept = list[MadeProblem](), list[SpokenItem]()
         cache, key = maker.cache, task_key(self.suite, task, maker, self.voices)

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Questions:
-    """One setting's selection."""
+    """What one setting will hold: the items that were selected, or the suite's task that makes them."""
 
     setting: str
     licence: str
@@ -35,6 +35,7 @@ class Questions:
     """The items that come next, to replace those whose speech fails."""
     left_out: list[LeftOut] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
+    """The checksum or the commit of each source, for the manifest."""
     licence_file: Path | None = None
     places: dict[str, str] = field(default_factory=dict)
     """Where each of a user's items stands in their table."""
@@ -43,13 +44,16 @@ class Questions:
     task: Task | None = None
     """What makes the items of a suite's setting. They have no `chosen`, as they come with their audio."""
     count: int = 0
+    """How many items it is to have."""
 
     @property
     def mixed(self) -> bool:
+        """Whether its items get backgrounds. They do not where one would change the answer."""
         return self.task is None or self.task.mixed
 
 
 def select(file: RecipeFile, setting: str, limit: int | None, sources: Path, problems: Problems) -> Questions:
+    """The setting's questions, at most `limit` of them. Faulty rows of a user's file go to `problems`."""
     known = len(problems)
     stated = file.recipe.settings[setting].items
     if suite := file.recipe.suite:

@@ -37,6 +37,7 @@ def stratified(rows: Iterable[Item | LeftOut], seed: int, left_out: list[LeftOut
 
 
 def speakable(items: Iterable[Item], left_out: list[LeftOut]) -> Iterator[Item]:
+    """The items that a voice can say. The others are added to `left_out`."""
     for item in items:
         if reason := why_unspeakable(item):
             left_out.append(LeftOut(item.setting, item.item_id, reason))
@@ -45,6 +46,7 @@ def speakable(items: Iterable[Item], left_out: list[LeftOut]) -> Iterator[Item]:
 
 
 def why_unspeakable(item: Item) -> str | None:
+    """The reason why a voice cannot say the item faithfully, or None if it can."""
     texts = [clip.text for clip in item.clips if not clip.recording]
     if any(len(text) > MAX_QUESTION_CHARACTERS for text in texts):
         return f"it is over the limit of {MAX_QUESTION_CHARACTERS:,} characters"

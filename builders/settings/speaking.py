@@ -20,11 +20,12 @@ logger = logging.getLogger(__name__)
 
 
 def needs_voice(item: Item) -> bool:
+    """Whether any of the item's clips lacks a recording."""
     return not all(clip.recording for clip in item.clips)
 
 
 class SpokenSetting:
-    """One setting's items with their voices."""
+    """A setting of questions that are spoken or recorded, with a voice dealt to each item that needs one."""
 
     def __init__(self, questions: Questions, voices: Sequence[VoiceFiles], seed: int) -> None:
         self.questions = questions
@@ -32,6 +33,7 @@ class SpokenSetting:
         self.voiced_items = self._dealt(questions.chosen)
 
     def speak(self, maker: SpeechMaker, workers: Workers) -> list[Take]:
+        """A take of each item. One that keeps failing the check is flagged or replaced, as the recipe says."""
         setting, kept = self.questions.setting, list[Take]()
         voiced_items = self.voiced_items
         while voiced_items:
@@ -59,6 +61,7 @@ class SpokenSetting:
 
 
 def summary(questions: Questions, takes: Sequence[Take]) -> Setting:
+    """The manifest's entry for a setting: its size, source, answer key and speech quality."""
     items = [take.spoken for take in takes]
     quality = None
     if rates := [item.word_error_rate for item in items if item.word_error_rate is not None]:

@@ -30,7 +30,7 @@ LONGEST_CLIP: Seconds = 600
 
 @dataclass(frozen=True)
 class VoicedItem:
-    """An item, and who says it. Nobody does where every clip is a recording."""
+    """An item and the voice that says it. It has no voice if every clip is a recording."""
 
     item: Item
     voice: VoiceFiles | None
@@ -39,6 +39,8 @@ class VoicedItem:
 
 @dataclass(frozen=True)
 class SpeechCheck:
+    """What Whisper heard in one attempt, and why that fails the check, if it does."""
+
     transcript: str
     comparison: Comparison
     fault: str | None
@@ -46,6 +48,8 @@ class SpeechCheck:
 
 @dataclass(frozen=True)
 class Take:
+    """An item's finished speech."""
+
     spoken: SpokenItem
     samples: Callable[[], Samples]
     """Reads the clips, end to end."""
@@ -56,6 +60,8 @@ class Take:
 
 @dataclass(frozen=True)
 class SpeechMaker:
+    """Speaks items and checks them with Whisper. All that it makes is cached."""
+
     cache: Cache
     seed: int
     check: CheckRecipe
@@ -65,7 +71,7 @@ class SpeechMaker:
     """Where Whisper listens."""
 
     def speak(self, voiced: VoicedItem) -> Take:
-        """The first attempt at which the item and its variants all pass, or else the best one."""
+        """The take of the first attempt at which the item and its variants all pass, or else of the best."""
         if self.whisper is None:
             return self._take(voiced, 0, None, None, None)
         versions = self.versions(voiced)
@@ -83,18 +89,21 @@ class SpeechMaker:
         return [voiced.item.clips, *((Clip(text),) for text in voiced.item.variants if self.whisper)]
 
     def samples(self, clips: Sequence[Clip], voice: VoiceFiles | None, attempt: int) -> list[Samples]:
+        """The levelled samples of each clip, spoken or read from its recording."""
         return [self._clip(clip, voice, attempt) for clip in clips]
 
     def joined(self, voiced: VoicedItem, attempt: int) -> Samples:
+        """The item's clips end to end."""
         return np.concatenate(self.samples(voiced.item.clips, voiced.voice, attempt))
 
     def transcripts(self, clips: Sequence[Samples]) -> list[str] | None:
-        """What Whisper hears in each. None if the check is off."""
+        """What Whisper's quick check hears in each clip. None if the check is off."""
         if self.whisper is None:
             return None
         return Transcriber(self.cache, self.whisper, self.device).quickly(clips, [""] * len(clips))
 
     def recording(self, path: str) -> Samples:
+        """The levelled samples of a recorded question."""
         if not (file := Path(path)).is_file():
             raise InputError(f"{file}: no such file; correct the name")
         return self.cache.samples("speech", file_sha256(file), lambda: _whole_recording(file))
@@ -111,6 +120,8 @@ class SpeechMaker:
         return _paused([self.sentence(sentence, voice, attempt) for sentence in sentences(spoken_form(clip.text))])
 
     def sentence(self, sentence: str, voice: VoiceFiles, attempt: int) -> Samples:
+        """The levelled samples of one sentence in spoken form, with no pause around it."""
+
         def say() -> Samples:
             wording = ENGINES[voice.voice.engine].wording(sentence)
             return level(at_peak(speaker_of(voice).say(wording, draw(self.seed, attempt, sentence))))
@@ -164,6 +175,7 @@ def described(
     attempt: int,
     check: SpeechCheck | None,
 ) -> SpokenItem:
+    """The stored columns of an item that has these clips."""
     speech = np.concatenate(clips)
     return SpokenItem(
         item_id=item.item_id,

@@ -15,14 +15,14 @@ KIND = "transcripts"
 
 @dataclass(frozen=True)
 class Transcriber:
-    """A draft is what a clip should say. It makes hearing quicker, and does not sway it."""
+    """Whisper behind the cache. A draft is what a clip should say: it saves time, and changes no word."""
 
     cache: Cache
     whisper: Checkpoint
     device: str
 
     def quickly(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
-        """Each clip is cached by itself, and those that are new make one batch."""
+        """The quick check's transcript of each clip. Each is cached by itself, and new ones make one batch."""
         wanted = [(sha256(clip), draft) for clip, draft in zip(clips, drafts, strict=True)]
         keys = {each: ("quickly", each, self.whisper.identity, self.device) for each in wanted}
         new = {each: clip for each, clip in zip(wanted, clips, strict=True) if not self.cache.holds(KIND, keys[each])}
@@ -31,12 +31,12 @@ class Transcriber:
         return [self.cache.value(KIND, keys[each], partial(heard.__getitem__, each), str) for each in wanted]
 
     def fully(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
-        """With no shortcut. The batch is cached as a whole, as batch-mates can change the last bit of a sum."""
+        """Transcripts made with no shortcut. A batch is cached whole, as its clips sway each other's sums."""
         key = ("fully", list(map(sha256, clips)), drafts, self.whisper.identity, self.device)
         return self.cache.value(KIND, key, partial(self._hear, False, clips, drafts), list[str])
 
     def on_record(self, clips: Sequence[Samples]) -> str | None:
-        """What an earlier release heard. It decided which take a dataset has, so a rebuild must go by it too."""
+        """The transcript that the first release cached, if any. It chose a dataset's take, so it stands."""
         return self.cache.held(KIND, (list(map(sha256, clips)), self.whisper.identity), str)
 
     def _hear(self, quickly: bool, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:

@@ -11,23 +11,30 @@ from bgmbench.schemas.records import draw
 
 @dataclass(frozen=True)
 class Options:
+    """A question's written options, in the order in which they are lettered."""
+
     choices: tuple[str, ...]
     label: str
     """The right choice, which the task's audio must then show."""
 
     @property
     def answer(self) -> str:
+        """The right letter."""
         return self.letter(self.label)
 
     def letter(self, label: str) -> str:
         return ascii_uppercase[self.choices.index(label)]
 
     def instruction(self, question: str) -> str:
+        """The question, its lettered options, and the request for a letter."""
         return f"{with_options(question, self.choices)}\n{REQUESTS['choice']}"
 
 
 def deal(context: ProblemContext, labels: Sequence[str]) -> Options:
-    """The same in every attempt. Each label and each letter is right once in n problems, and each pairing in n²."""
+    """A problem's options, the same in every attempt.
+
+    Of n labels, each label and each letter is right once in n problems, and each pairing of the two once in n².
+    """
     count = len(labels)
     right = context.balanced(count, "label")
     shift = replace(context, number=context.number // count).balanced(count, "letter")

@@ -13,5 +13,6 @@ PITCHES: dict[str, tuple[Hertz, Hertz]] = {"man": (70, 135), "woman": (175, 300)
 
 
 def is_pitched_like(sex: str, speech: Samples) -> bool:
+    """Whether the median pitch lies in the range that is unmistakably a `man`'s, or a `woman`'s."""
     lowest, highest = PITCHES[sex]
     return lowest <= median_pitch(pitch_contour(speech)) <= highest

@@ -35,7 +35,7 @@ Performance = AudioItem  # its old name, which tests/eval still imports
 
 @dataclass(frozen=True)
 class ProblemContext:
-    """What one attempt at one problem is made from."""
+    """What a task is given for one attempt at one problem: seeded randomness, the voices and Whisper."""
 
     task: str
     number: int
@@ -45,41 +45,45 @@ class ProblemContext:
 
     @property
     def problem(self) -> str:
+        """The problem's id."""
         return f"{self.task}-{self.number:04}"
 
     def chance(self) -> random.Random:
-        """A new generator, in the same state each time. Another attempt gets another."""
+        """A new random generator, whose state depends only on the seed, the problem and the attempt."""
         return random.Random(draw(self.maker.seed, self.problem, self.attempt))
 
     def balanced(self, outcomes: int, purpose: str) -> int:
-        """Takes each value below `outcomes` once in every so many problems, whatever the attempt."""
+        """A number below `outcomes`, the same in every attempt. Each comes once in `outcomes` problems."""
         round_number, place = divmod(self.number, outcomes)
         return sorted(range(outcomes), key=lambda n: draw(self.maker.seed, self.task, purpose, round_number, n))[place]
 
     def say(self, sentence: str, voice: str, take: int = 0) -> Samples:
-        """Levelled, and with no pause around it. The same arguments are spoken once for all problems and tasks."""
+        """The sentence, levelled and with no pause around it. It is spoken once for all problems and tasks."""
         for files in self.voices:
             if files.voice.name == voice:
                 return self.maker.sentence(spoken_form(sentence), files, take)
         raise InputError(f"the task `{self.task}` needs the voice {voice}; add it to `voice.model`")
 
     def hear(self, clips: Sequence[Samples]) -> list[str] | None:
-        """Whisper's transcript of each. None if the recipe's check is off."""
+        """Whisper's transcript of each clip. None if the recipe's check is off."""
         return self.maker.transcripts(clips)
 
 
 @dataclass(frozen=True)
 class Task:
+    """One kind of problem of a suite: how to make it, and how many items it gives."""
+
     name: str
     make: Callable[[ProblemContext], Sequence[AudioItem]]
     """One problem's items, of every setting that the task fills. It may raise `UnfairError`."""
     items: int
-    """Of each setting, unless the recipe says."""
+    """How many items each of its settings has, unless the recipe says."""
     seconds: Seconds
-    """Of an item, roughly."""
+    """Roughly how long an item lasts."""
     items_per_problem: int = 1
-    """In each setting."""
+    """How many items a problem gives in each setting."""
     mixed: bool = True
+    """False if a background would change the answer."""
     attempts: int = 20
     problems: int | None = None
     """How many there are, if they are read and not drawn."""

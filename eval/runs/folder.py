@@ -22,6 +22,8 @@ FINISHED, TURN = ".finished", ".turn"
 
 @dataclass(frozen=True)
 class RunFolder:
+    """A run's folder, as one process reads and writes it."""
+
     path: Path
     share: Share = WHOLE
     """Whose log it writes. It reads them all."""
@@ -31,7 +33,7 @@ class RunFolder:
         return self.path / f"server{self.share.suffix}.log"
 
     def require_own(self) -> None:
-        """A server that never came up leaves its log and nothing else."""
+        """Raises `InputError` if the folder holds anything but a run, or the log of a failed server."""
         others = [path for path in self.path.glob("[!.]*") if not path.match("server*.log")]
         if self.path.is_file() or (others and not self.is_described):
             raise InputError(f"{self.path}: holds something other than a run; choose another --out")
@@ -56,14 +58,16 @@ class RunFolder:
             yield
 
     def turn(self) -> FileLock:
-        """Held for a moment, to read and replace what the shards share."""
+        """The lock that a shard holds for a moment, to read and replace the files that the shards share."""
         return FileLock(self.path / TURN)
 
     @property
     def is_described(self) -> bool:
+        """Whether `run.json` is there."""
         return (self.path / RUN).is_file()
 
     def description(self) -> Run:
+        """The content of `run.json`."""
         if not self.is_described:
             raise InputError(f"{self.path}: is not a run (no {RUN}); give the --out folder of `bgmbench run`")
         return read_document(self.path / RUN, Run, RUN_FORMAT)
@@ -74,10 +78,12 @@ class RunFolder:
         return file.read_text(encoding="utf-8") if file.is_file() else None
 
     def describe(self, run: Run, dataset: str | Path) -> None:
+        """Writes `run.json`, and notes where the dataset is."""
         write_document(self.path / RUN, run)
         self.note_dataset(dataset)
 
     def note_dataset(self, name: str | Path) -> None:
+        """Notes where the dataset is, for `dataset_location`."""
         write_file(self.path / DATASET_LOCATION, str(Path(name).resolve() if Path(name).is_dir() else name).encode())
 
     def answers(self) -> Iterator[Response]:
@@ -94,12 +100,15 @@ class RunFolder:
                     yield response
 
     def logging(self, responses: Iterable[Response]) -> Iterator[Response]:
+        """Yields each response once it is in this shard's log."""
         return appending(self.path / f"responses{self.share.suffix}.jsonl", responses)
 
     def append(self, responses: Iterable[Response]) -> None:
+        """Adds the responses to this shard's log."""
         deque(self.logging(responses), maxlen=0)
 
     def judgements(self) -> list[Judgement]:
+        """Every reply of a judge that is on record."""
         log = self.path / VERDICTS
         return [judgement for _, judgement in read_log(log, Judgement)] if log.exists() else []
 

@@ -22,6 +22,8 @@ EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Publication:
+    """What `publish` did, or what it would do in a dry run."""
+
     revision: str | None
     """The tag, or the pull request's `refs/pr/N`. None after a dry run."""
     public: bool
@@ -29,7 +31,7 @@ class Publication:
     """The files that the repository lacked, with their sizes in bytes."""
     deletions: list[str]
     licences: dict[str, str]
-    """Of each setting and track."""
+    """The licence of each setting and track."""
     withheld: list[str]
 
 
@@ -46,7 +48,14 @@ def publish(
     """Uploads what `repo` lacks of `dataset`, and tags it `vX.Y.Z`. Calling it again resumes it.
 
     `dataset` is a folder, or `org/name@main` to tag what a merged pull request brought. With `pr` the changes are
-    proposed and nothing is tagged. A public release withholds the settings whose licence forbids adaptations.
+    proposed and nothing is tagged. `dry_run` writes nothing. `private` makes a new repository private. A public
+    release withholds the settings whose licence forbids adaptations.
+
+    `publish("out/mine", "lab/my-bench", "1.0.0")` needs the Hub. The version is checked before anything is sent:
+
+    >>> publish("out/mine", "lab/my-bench", "1.0")
+    Traceback (most recent call last):
+    bgmbench.schemas.errors.InputError: --version is `1.0`; write it as X.Y.Z, such as 1.0.0
     """
     number, repository, source = Version.parse(version), Repository(repo), open_dataset(dataset)
     head = retrying(repo, repository.head)

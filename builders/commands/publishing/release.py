@@ -15,12 +15,15 @@ from bgmbench.schemas.records import document_bytes
 
 @dataclass(frozen=True)
 class Release:
+    """A dataset as it will be on the Hub."""
+
     manifest: Manifest
     documents: dict[str, bytes]
     """The card, the manifest and the licence texts. They change in one commit."""
 
 
 def release_of(dataset: Dataset, repo: str, version: str, public: bool, published: Iterable[Shard]) -> Release:
+    """The dataset's release under this name and version. `published` are the shards that the repository has."""
     if imported := [part for part, licence in dataset.manifest.licences.items() if licence == licences.LOCAL_ONLY]:
         raise InputError(f"{imported[0]}: is another benchmark's audio, which is never republished; share the recipe")
     manifest = replace(_shareable(dataset) if public else dataset.manifest, repo=repo, version=version, base=None)

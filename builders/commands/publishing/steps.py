@@ -19,6 +19,8 @@ BYTES_PER_COMMIT = 5 * 10**9  # what a kill can cost, and the step of the progre
 
 @dataclass(frozen=True)
 class Changes:
+    """Files to upload and to delete."""
+
     shards: list[Shard] = field(default_factory=list)
     documents: dict[str, bytes] = field(default_factory=dict)
     deleted: list[str] = field(default_factory=list)
@@ -28,19 +30,23 @@ class Changes:
 
     @property
     def sizes(self) -> dict[str, int]:
+        """The bytes of each file to upload, by its path."""
         return {shard.path: shard.size for shard in self.shards} | {p: len(text) for p, text in self.documents.items()}
 
 
 def is_ours(path: str) -> bool:
+    """Whether a file of a repository is a shard or a licence text, which a release may delete."""
     return PurePosixPath(path).match(SHARD_FILES) or PurePosixPath(path).match("licences/*.txt")
 
 
 def has_shard(there: Snapshot | None, shard: Shard) -> bool:
+    """Whether the commit has the shard, with the right checksum if the Hub states one."""
     listed = there.files.get(shard.path) if there else None
     return listed is not None and listed.sha256 in (None, shard.sha256)
 
 
 def remaining(release: Release, there: Snapshot | None) -> Changes:
+    """All that must change for the commit `there` to hold the release."""
     files = there.files if there else {}
     wanted = {*release.documents, *(shard.path for shard in release.manifest.shards)}
     return Changes(
@@ -51,6 +57,7 @@ def remaining(release: Release, there: Snapshot | None) -> Changes:
 
 
 def next_commit(changes: Changes, there: Snapshot) -> Changes:
+    """The part of `changes` that the next commit takes."""
     batch, size = list[Shard](), 0
     for shard in changes.shards[: FILES_PER_COMMIT - 1]:
         if size < BYTES_PER_COMMIT:

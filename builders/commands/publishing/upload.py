@@ -18,7 +18,7 @@ STAGE = "Uploading (MB)"
 
 
 def is_tagged(repository: Repository, version: Version, release: Release) -> bool:
-    """Whether the version's tag is there, on this very release. On anything else, it is refused."""
+    """Whether the version's tag is on this very release. A tag on other data raises `InputError`."""
     if version.tag not in retrying(repository.name, repository.tags):
         return False
     if not Snapshot(repository.name, version.tag).holds(MANIFEST, release.documents[MANIFEST]):
@@ -28,6 +28,8 @@ def is_tagged(repository: Repository, version: Version, release: Release) -> boo
 
 @dataclass
 class Upload:
+    """One release on its way to a repository."""
+
     repository: Repository
     source: Dataset
     release: Release
@@ -39,7 +41,7 @@ class Upload:
     last: Changes | None = None
 
     def finish(self, size: int, progress: Progress) -> str:
-        """The tag, or the pull request's revision."""
+        """Makes the commits for `size` bytes, and returns the tag, or the pull request's revision."""
         total = max(1, size // 10**6)
         progress(STAGE, 0, total)
         while (left := retrying(self.repository.name, self._step)) is not None:

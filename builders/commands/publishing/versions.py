@@ -17,6 +17,8 @@ _KEPT = {
 
 
 class Version(NamedTuple):
+    """A release's number, X.Y.Z."""
+
     major: int
     minor: int
     patch: int
@@ -36,6 +38,7 @@ class Version(NamedTuple):
 
 
 def newest(tags: Iterable[str]) -> Version | None:
+    """The highest version among the tags, or None if none is a release's."""
     return max(
         (Version(*map(int, match.groups())) for tag in tags if (match := RELEASE_TAG.fullmatch(tag))), default=None
     )

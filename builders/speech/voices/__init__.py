@@ -16,6 +16,8 @@ from bgmbench.schemas.files import file_sha256
 
 
 class Speaker(Protocol):
+    """A loaded voice of one engine. `module` is the name that the engine is imported by, and `package` pip's."""
+
     module: str
     package: str
 
@@ -33,13 +35,15 @@ class Speaker(Protocol):
     def best_device() -> str:
         """`cuda` if this engine, as it is installed, can use a GPU that is here, or else `cpu`."""
 
-    def say(self, wording: str, seed: int) -> Signal: ...
+    def say(self, wording: str, seed: int) -> Signal:
+        """The sentence at 16 kHz, not yet levelled."""
 
 
 ENGINES: dict[str, type[Speaker]] = {"piper": PiperSpeaker, "coqui": CoquiSpeaker}
 
 
 def fetch_voice(engine: str, name: str, beside: Path) -> VoiceFiles:
+    """The files of the voice `model[#speaker]`, downloaded if need be. A path is relative to `beside`."""
     speakers = ENGINES[engine]
     require_extra(engine, speakers.module)
     model, mark, speaker = name.partition("#")
@@ -50,9 +54,11 @@ def fetch_voice(engine: str, name: str, beside: Path) -> VoiceFiles:
 
 
 def on_best_device(files: VoiceFiles) -> VoiceFiles:
+    """The voice, set to speak on a GPU if its engine can use one."""
     return replace(files, device=ENGINES[files.voice.engine].best_device())
 
 
 @cache
 def speaker_of(files: VoiceFiles) -> Speaker:
+    """The voice, loaded once in each process."""
     return ENGINES[files.voice.engine](files)

@@ -12,6 +12,8 @@ from bgmbench.schemas.errors import InputError
 
 
 class CoquiSpeaker:
+    """The `Speaker` of the engine `coqui`."""
+
     module, package = "TTS", "coqui-tts"
 
     def __init__(self, files: VoiceFiles) -> None:

@@ -8,6 +8,8 @@ from bgmbench.schemas.dataset import Voice
 
 @dataclass(frozen=True)
 class VoiceFiles:
+    """All that a worker needs to load a voice."""
+
     voice: Voice
     weights: Path
     config: Path

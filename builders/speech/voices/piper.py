@@ -24,6 +24,8 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class PiperSpeaker:
+    """The `Speaker` of the engine `piper`."""
+
     module, package = "piper", "piper-tts"
 
     def __init__(self, files: VoiceFiles) -> None:

@@ -11,7 +11,7 @@ LEAD: Semitones = 4
 
 
 def varied_pitch(context: ProblemContext) -> list[AudioItem]:
-    """Every clip gets a new melody, so that none stands out as the one that was changed."""
+    """Which voice varies most? Every clip gets a new melody, so that none stands out as the changed one."""
     chance = context.chance()
     spans = [chance.uniform(*(FLAT if number else LIVELY)) for number in range(CANDIDATES)]
     said = [

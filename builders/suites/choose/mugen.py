@@ -14,6 +14,7 @@ from bgmbench.schemas.licences import LOCAL_ONLY
 
 
 def imported(setting: str, dataset: str) -> Task:
+    """The task that reads one of MUGEN's datasets, which is downloaded."""
     source = open_task(dataset)
     return Task(
         setting,

@@ -20,6 +20,7 @@ LEVEL_SPREAD: Decibels = 10  # wider than that of speech, whose clips share one 
 
 
 def fastest_music(context: ProblemContext) -> list[AudioItem]:
+    """Which piece is the fastest? The right one is at least a quarter faster than the others."""
     chance = context.chance()
     fastest = chance.randint(115, FASTEST_BPM)
     tempos = [fastest, *(chance.randint(SLOWEST_BPM, int(fastest / FASTER)) for _ in range(CANDIDATES - 1))]
@@ -32,6 +33,7 @@ def fastest_music(context: ProblemContext) -> list[AudioItem]:
 
 
 def major_or_minor(context: ProblemContext) -> list[AudioItem]:
+    """Which piece is in a major key, or in a minor one? The others are all in the other mode."""
     chance = context.chance()
     mode, other, sign = (("minor", "major", 1), ("major", "minor", -1))[context.balanced(2, "mode")]
     tempos = [chance.randint(120, FASTEST_BPM) for _ in range(CANDIDATES)]  # two whole chords are heard

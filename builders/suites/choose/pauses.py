@@ -16,6 +16,7 @@ SLACK: Seconds = 0.1
 
 
 def longest_pause(context: ProblemContext) -> list[AudioItem]:
+    """Which clip has the longest pause between its two sentences?"""
     chance = context.chance()
     said = [
         spoken(context, pair, voice_of(context), chance.uniform(*(SHORT_PAUSE if number else LONG_PAUSE)))
@@ -27,7 +28,10 @@ def longest_pause(context: ProblemContext) -> list[AudioItem]:
 
 
 def voice_and_pause(context: ProblemContext) -> list[AudioItem]:
-    """The other three kinds of clip come in any order, or the commonest voice and pause would be the right ones."""
+    """Which clip has both the voice and the pause that are asked for?
+
+    The other three kinds of clip come in any order, or the commonest voice and pause would be the right ones.
+    """
     chance, kinds = context.chance(), list(product(PITCHES, PAUSES))
     sex, pause = kinds[context.balanced(len(kinds), "conditions")]
     wrong = sorted(set(kinds) - {(sex, pause)}, key=lambda kind: (kind[0] == sex, kind[1] == pause))

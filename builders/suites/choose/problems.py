@@ -18,6 +18,8 @@ LOUDEST: Decibels = 1.5  # over the usual level, which leaves 2 dB for peaks
 
 
 class Sound(NamedTuple):
+    """One clip, with its words, its voice, and Whisper's transcript if it was asked."""
+
     samples: Samples
     text: str = ""
     voice: str = "none"
@@ -25,7 +27,7 @@ class Sound(NamedTuple):
 
 
 def padded(chance: random.Random, sounds: Sequence[Sound]) -> list[Sound]:
-    """All of one length, each at a random place in it."""
+    """The sounds, padded with silence to one length. Each lies at a random place in it."""
     length = max(len(sound.samples) for sound in sounds) + 2 * MARGIN
     rooms = [length - len(sound.samples) for sound in sounds]
     leads = [chance.randint(MARGIN, room - MARGIN) for room in rooms]
@@ -36,7 +38,7 @@ def padded(chance: random.Random, sounds: Sequence[Sound]) -> list[Sound]:
 
 
 def levelled(chance: random.Random, sounds: Sequence[Sound], spread: Decibels = 3) -> list[Sound]:
-    """Each at a random level. That hides how far a voice's or a rhythm's peaks rise over its mean."""
+    """The sounds, each at a random level. That hides how far a voice's or a rhythm's peaks rise over its mean."""
     gains = [10 ** (chance.uniform(LOUDEST - spread, LOUDEST) / 20) for _ in sounds]
     return [
         sound._replace(samples=np.rint(level(sound.samples) * gain).astype(np.int16))
@@ -45,7 +47,7 @@ def levelled(chance: random.Random, sounds: Sequence[Sound], spread: Decibels = 
 
 
 def require_lead(values: Sequence[float], margin: float, attribute: str) -> None:
-    """The first value must pass each of the others by `margin`. One that is not a number never does."""
+    """Raises `UnfairError` unless the first value passes each of the others by `margin`. NaN never does."""
     if not all(values[0] - other >= margin for other in values[1:]):
         raise UnfairError(f"the right clip does not lead clearly in {attribute}")
 

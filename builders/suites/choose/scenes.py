@@ -15,6 +15,7 @@ LEAD: Decibels = 20
 
 
 def noise_behind(context: ProblemContext) -> list[AudioItem]:
+    """Which clip has noise behind its speech?"""
     chance = context.chance()
     right, *others = padded(chance, plain_speech(context, chance, CANDIDATES))
     sounds = levelled(chance, [right._replace(samples=_in_noise(chance, right.samples)), *others])

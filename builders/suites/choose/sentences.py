@@ -71,11 +71,12 @@ STATEMENTS = (
 
 
 def sentence_pairs(chance: random.Random, clips: int) -> list[SentencePair]:
-    """No sentence is in two of them."""
+    """A question and a statement for each clip. No sentence is in two of them."""
     return list(zip(chance.sample(QUESTIONS, clips), chance.sample(STATEMENTS, clips), strict=True))
 
 
 def voice_of(context: ProblemContext) -> str:
+    """The problem's voice. The voices take even turns."""
     return list(VOICES)[context.balanced(len(VOICES), "voice")]
 
 
@@ -86,14 +87,14 @@ def spoken(
     pause: Seconds,
     changed: Callable[[Samples, str], Samples] = lambda samples, _: samples,
 ) -> Sound:
-    """`changed` is given each sentence's samples and words."""
+    """The two sentences with a pause between them. `changed` may alter each, given its samples and its words."""
     takes = [context.say(sentence, voice) for sentence in pair]
     first, second = (changed(trimmed(take), sentence) for take, sentence in zip(takes, pair, strict=True))
     return Sound(np.concatenate([first, np.zeros(count(pause), np.int16), second]), " ".join(pair), voice)
 
 
 def plain_speech(context: ProblemContext, chance: random.Random, clips: int) -> list[Sound]:
-    """Other words in each, and one voice in all."""
+    """So many clips in one voice, each with other words and a short pause."""
     return [
         spoken(context, pair, voice_of(context), chance.uniform(*SHORT_PAUSE)) for pair in sentence_pairs(chance, clips)
     ]

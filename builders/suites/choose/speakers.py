@@ -22,12 +22,14 @@ CHARACTERS_PER_SECOND = 16
 
 
 class Speaker(NamedTuple):
+    """A voice, made to sound larger or smaller."""
+
     voice: str
     scale: float
-    """Of the voice's pitch and formants."""
+    """The factor on the voice's pitch and formants."""
 
     def saying(self, samples: Samples, sentence: str) -> Samples:
-        """At one pace for all, so that length gives nobody away."""
+        """The voice's sentence as this speaker says it. All speak at one pace, so length gives nobody away."""
         scaled = at_peak(resample(as_signal(samples), round(SAMPLE_RATE * self.scale)))
         return reshaped(scaled, speed=len(scaled) / count(len(sentence) / CHARACTERS_PER_SECOND))
 
@@ -36,6 +38,7 @@ SPEAKERS = [Speaker(voice, scale) for voice, scale in product(VOICES, SCALES)]
 
 
 def same_speaker(context: ProblemContext) -> list[AudioItem]:
+    """Which clip has the reference's speaker?"""
     # Another attempt keeps the speakers, or speakers who are easy to tell apart would be right more often.
     chance, others = context.chance(), list(SPEAKERS)
     right = others.pop(context.balanced(len(others), "speaker"))

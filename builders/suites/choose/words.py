@@ -9,6 +9,7 @@ from bgmbench.text.transcripts import compare
 
 
 def says_word(context: ProblemContext) -> list[AudioItem]:
+    """Which clip says a given word? Whisper must hear it in the right clip alone."""
     chance = context.chance()
     sounds = levelled(chance, padded(chance, plain_speech(context, chance, CANDIDATES)))
     word = re.findall(r"(\w+)[?.]", sounds[0].text)[context.balanced(2, "sentence")]

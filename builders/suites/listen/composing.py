@@ -18,11 +18,13 @@ MELODY_DEGREES, CHORD_DEGREES, BASS_DEGREES = range(4, 12), range(-3, 4), range(
 
 @dataclass(frozen=True)
 class Key:
+    """A major or minor key, with its tonic in one octave."""
+
     tonic: Pitch
     mode: str = "major"
 
     def pitch(self, degree: int) -> Pitch:
-        """Minor is harmonic minor: its raised leading note tells it from its relative major."""
+        """The pitch of a degree. Minor is harmonic minor, whose raised leading note tells it from its major."""
         octave, step = divmod(degree, 7)
         semitones = SCALES["major" if step == LEADING_NOTE else self.mode][step]
         return Pitch(self.tonic.midi + 12 * octave + semitones, self.tonic.step + degree)
@@ -32,11 +34,12 @@ class Key:
         return Key(self.pitch(-7 * ((self.tonic.midi - lowest) // 12)), self.mode)
 
     def line(self, degrees: Sequence[int], rhythm: Sequence[Beats]) -> list[Event]:
+        """Single notes on these degrees, with these lengths."""
         return [Event((self.pitch(degree),), beats) for degree, beats in zip(degrees, rhythm, strict=True)]
 
 
 def rhythm_of(notes: int, chance: Random) -> list[Beats]:
-    """Two bars of four beats, in 4 to 13 notes. The last is a half note."""
+    """The lengths of 4 to 13 notes that fill two bars of four beats. The last is a half note."""
     rhythm: list[Beats] = [2, 2, 2]
     while len(rhythm) < notes - 1:
         place = chance.choice([place for place, beats in enumerate(rhythm) if beats >= 1])
@@ -46,7 +49,7 @@ def rhythm_of(notes: int, chance: Random) -> list[Beats]:
 
 
 def tune_to(last: int, notes: int, chance: Random) -> list[int]:
-    """Degrees that move mostly by step, and never repeat a note."""
+    """The degrees of a tune that ends on `last`. It moves mostly by step, and never repeats a note."""
     degrees = [last]
     while len(degrees) < notes:
         degree = degrees[0] + chance.choice((-3, -2, -1, -1, -1, 1, 1, 1, 2, 3))

@@ -15,6 +15,7 @@ EIGHTHS_PER_BEAT = 2
 
 
 def as_abc(score: Score) -> str:
+    """The score in ABC notation, with a line for each voice."""
     pitches = (pitch for events in score.voices.values() for event in events for pitch in event.pitches)
     altered = {pitch.step % 7 for pitch in pitches if _sharps(pitch)}
     metre = f"{score.beats_per_bar}/4" if score.beats_per_bar else "none"

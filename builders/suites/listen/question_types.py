@@ -19,6 +19,8 @@ ITEMS = 144  # balances every pairing of label and letter, with two, three or fo
 
 @dataclass(frozen=True)
 class QuestionType(Generic[Truth]):
+    """One question about music, and how to compose a piece for each of its answers."""
+
     name: str
     question: str
     """It must read rightly beside the audio, and beside the notation."""
@@ -34,6 +36,7 @@ class QuestionType(Generic[Truth]):
         return Task(self.name, self.make, ITEMS, seconds=7, mixed=False)
 
     def pose(self, context: ProblemContext) -> tuple[Options, Score, Timbre]:
+        """A problem's options, its piece and the piece's timbre, without the audio."""
         options, chance = deal(context, list(self.truths)), context.chance()
         tempo_bpm, key = chance.randint(*self.tempi_bpm), Key(chance.choice(TONICS)).from_midi(chance.randint(50, 64))
         timbre = Timbre(
@@ -43,6 +46,7 @@ class QuestionType(Generic[Truth]):
         return options, Score(voices, tempo_bpm, self.beats_per_bar), timbre
 
     def make(self, context: ProblemContext) -> list[AudioItem]:
+        """A problem's one item, with its audio."""
         options, score, timbre = self.pose(context)
         item = Item(
             setting=self.name,

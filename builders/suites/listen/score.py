@@ -13,6 +13,8 @@ AMPLITUDES = {"melody": 0.9, "chords": 0.55, "bass": 0.8}
 
 
 class Pitch(NamedTuple):
+    """A note as it sounds and as it is written."""
+
     midi: int
     step: int
     """Its place on the staff, counted from middle C. It tells F sharp from G flat."""
@@ -31,6 +33,8 @@ Voices = dict[str, list[Event]]
 
 @dataclass(frozen=True)
 class Score:
+    """A piece: its voices, its tempo and its metre."""
+
     voices: Voices
     tempo_bpm: int
     beats_per_bar: int | None
@@ -38,9 +42,11 @@ class Score:
 
     @property
     def beats(self) -> Beats:
+        """The length in quarter notes."""
         return max(sum(event.beats for event in events) for events in self.voices.values())
 
     def sound(self, timbre: Timbre) -> Samples:
+        """The levelled samples of the piece."""
         notes = (
             Note(pitch.midi, onset, event.beats, AMPLITUDES[name])
             for name, events in self.voices.items()
@@ -55,6 +61,7 @@ def rest(beats: Beats) -> Event:
 
 
 def timed(events: Sequence[Event]) -> Iterator[tuple[Beats, Event]]:
+    """Each event with the beat at which it starts."""
     onset: Beats = 0
     for event in events:
         yield onset, event
@@ -62,6 +69,6 @@ def timed(events: Sequence[Event]) -> Iterator[tuple[Beats, Event]]:
 
 
 def in_turn(first: Voices, pause: Beats, second: Voices) -> Voices:
-    """The voices of `first`, which are equally long. One that `second` lacks rests to the end."""
+    """Two passages with a pause between them. A voice of `first` that `second` lacks rests to the end."""
     silence = [rest(sum(event.beats for event in second["melody"]))]
     return {name: [*events, rest(pause), *second.get(name, silence)] for name, events in first.items()}

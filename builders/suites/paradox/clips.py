@@ -16,12 +16,15 @@ PAUSE, REMARK_SLOT, READING_SLOT = count(0.5), count(3.7), count(2.6)  # each sl
 
 @dataclass(frozen=True)
 class LaidOut:
+    """A finished clip, and its parts as they are in it."""
+
     clip: Samples
     remark: Samples
     readings: list[Samples]
 
 
 def seconds_with(readings: int) -> Seconds:
+    """The length of a clip that has so many readings."""
     return (PAUSE + REMARK_SLOT + readings * READING_SLOT) / SAMPLE_RATE
 
 

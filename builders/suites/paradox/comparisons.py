@@ -27,6 +27,8 @@ PLAIN_REMARKS = (
 
 @dataclass(frozen=True)
 class Scale:
+    """An attribute that comes in degrees: how to give a reading a degree, and how to measure it."""
+
     question: str
     extremes: tuple[str, str]
     degrees: tuple[float, float, float]
@@ -38,6 +40,7 @@ class Scale:
     """By which the answer's measure must pass both others."""
 
     def make(self, inputs: StimulusInputs) -> Stimulus:
+        """Three readings, of which the right one has the extreme degree that is asked for."""
         end = inputs.context.balanced(2, "extreme")
         *others, utmost = self.degrees if end else reversed(self.degrees)
         degrees = inputs.chance.sample(others, 2)

@@ -15,6 +15,7 @@ SECONDS = 8
 
 
 def imported(setting: str, dataset: str) -> Task:
+    """The task that reads VoxParadox's rows for the attribute which the setting names."""
     source = pinned(dataset)
     repo, _, commit = source.partition("@")
     rows = read_task(setting, Snapshot(repo, commit))

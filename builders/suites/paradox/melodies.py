@@ -12,6 +12,7 @@ LOWEST_MIDDLE_HZ = 115  # a voice that falls from any lower turns to a creak, wh
 
 
 def comfortable_pitch(readings: Sequence[Samples]) -> Hertz:
+    """The readings' median pitch, raised if the voice could not fall from there."""
     return max(median_pitch(pitch_contour(np.concatenate(readings))), LOWEST_MIDDLE_HZ)
 
 

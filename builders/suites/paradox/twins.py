@@ -20,7 +20,7 @@ ITEMS = 108  # whole rounds of labels, letters, claims and extremes
 
 
 def task_of(attribute: Attribute, for_training: bool = False) -> Task:
-    """A task for training has problems, remarks and sentences of its own, and no twins that agree."""
+    """The task that asks about an attribute. One for training has its own sentences, and no twins that agree."""
     name = f"{attribute.name}_training" if for_training else attribute.name
     make = partial(_make, attribute, for_training)
     return Task(name, make, ITEMS, seconds_with(attribute.sentences), attempts=attribute.attempts)
