@@ -33,8 +33,10 @@ def shared(require):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_caches(tmp_path_factory):
+    """All of xdist's workers share one cache, so that a sentence is spoken and heard once in a session."""
+    own = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BGMBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BGMBENCH_CACHE", str((own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own) / "cache"))
         patch.setenv("HF_DATASETS_CACHE", str(tmp_path_factory.mktemp("datasets")))
         patch.setenv("HF_UPDATE_DOWNLOAD_COUNTS", "0")
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
