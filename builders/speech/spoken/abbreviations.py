@@ -29,6 +29,7 @@ _TRAILING = {
     "etc": "et cetera", "Jr": "Junior", "Sr": "Senior", "Inc": "Incorporated", "Corp": "Corporation",
     "Co": "Company", "Ltd": "Limited", "Ave": "Avenue", "Dept": "Department", "Ph.D": "PhD", "et al": "et al",
 }  # fmt: skip
+_BEFORE_A_SAINT = r"\b(?:Mount|Fort|Port|Lake|Cape|Bay|Pope|East|West|North|South|New|Old) "
 _OPENER = r" (?:The|An?|He|She|It|They|We|I|This|That|These|There|What|Which|Who|How|Why|When|If|In|Is|But|Do|Your?)\b"
 
 
@@ -42,13 +43,13 @@ def _initials(match: Match) -> str:
 
 
 def _saint_or_street(match: Match) -> str:
-    if follows(r"\w (?-i:[A-Z\d])\w* ", match) or not precedes(" [A-Z]", match):
-        return "Street" + _stop(match)
-    return "Saint"
+    after_a_name = follows(r"\w (?-i:[A-Z\d])\w* ", match) and not follows(_BEFORE_A_SAINT, match)
+    return "Street" + _stop(match) if after_a_name or not precedes(" ?[A-Z]", match) else "Saint "
 
 
 say_abbreviations = Rules(
-    (rf"\b({any_of(_LEADING)})(?:\.|(?= ))", lambda match: _LEADING[match[1]]),
+    (rf"\b({any_of(_LEADING)})(?:\.|(?= ))", lambda match: _LEADING[match[1]] + " " * precedes(r"\w", match)),
+    (r"\bRs\.? ?(?=\d)", "₹"),
     (rf"\b({any_of(_BEFORE_A_NUMBER)})\. ?(?=\d)", lambda match: f"{_BEFORE_A_NUMBER[match[1]]} "),
     (r"(?<!\w)c\. ?(?=\d{3,4}\b)", "circa "),
     (rf"\b({any_of(_SHORT_DAYS)})\.?(?=,)", lambda match: _SHORT_DAYS[match[1]]),
@@ -59,8 +60,10 @@ say_abbreviations = Rules(
     (r"(?i)(?<=\d) ?([ap])(?:\.m\b(?:\.(?! (?-i:[A-Z])|$))?|m\b)", lambda match: f" {match[1].upper()}M"),
     (r"(?<![\w.])(?:[A-Za-z]\.){2,8}(?:[A-Z]\b)?|(?<![\w.])[A-Z](?:\.[A-Z]){1,7}\b", _initials),
     (r"(?i)\b(and)/(or)\b", r"\1 \2"),
+    (r"\b(?:y/n|n/a|c/o)\b", lambda match: match[0].replace("/", " slash ")),
     (r"\bw/o\b", "without"),
     (r"\bw/(?= )", "with"),
-    (r"\ba ?\(a?n\)", "a or an"),
+    (r"\b([Aa]) ?(?:\(a?n\)(?= (?!is\b|and\b|for\b)[A-Za-z ]{2}|:|$)|/ ?an\b)", r"\1 or an"),
+    (r"(?<=\d)[ -]?y/o\b", "-year-old"),
     (r"\b([A-Za-z]{3,30})\((e?s)\)", r"\1 or \1\2"),
 )

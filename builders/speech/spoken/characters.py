@@ -75,13 +75,13 @@ _fold = Rules(
 
 
 def plain_typing(text: str) -> str:
-    """One spelling for each quote, dash, space, ligature and accent."""
+    """The text with one spelling for each kind of quote, dash, space, ligature and accent."""
     text = unicodedata.normalize("NFC", text).translate(_PLAIN)
     return _fold(_keep_raised_and_lowered(text)).translate(_PLAIN)
 
 
 def require_speakable(spoken: str) -> None:
-    """Refuses whatever no rule has put into words."""
+    """Raises `UnspeakableError` for any character of an English spoken form that no rule has put into words."""
     if left := list(dict.fromkeys(_UNSPEAKABLE.findall(spoken))):
         names = ", ".join(f"{character!r} (U+{ord(character):04X})" for character in left[:_MOST_NAMED])
         more = f" and {len(left) - _MOST_NAMED} more" if len(left) > _MOST_NAMED else ""

@@ -11,6 +11,7 @@ from bgmbench.builders.speech.spoken.rules import NUMBER, Match, Rules, follows,
 
 _OPERATOR = r"[+−×÷=^<>≤≥/√]"
 _IN_A_FORMULA = rf"(?:{_OPERATOR}|\d x|\d ?-) ?[-(]*"
+_NO_OPERATOR_BEFORE = rf"(?<![\w.,])(?<!{_OPERATOR})(?<!{_OPERATOR} )"
 _ASKS_FOR_A_SUM = r"\b(?:what is|what's|how much is|compute|calculate|evaluate|simplify|subtract|solve|value of):? \(*"
 _INTRODUCES_A_RANGE = r"\b(?:between|from|age[sd]?|ages of|pages?|range|period|grades?|about|scale of) "
 _NOT_A_UNIT = r"(?:is|equals?|and|or|plus|minus|divided|negative|positive|even|odd|greater|less|the|an|as|in|to|if)\b"
@@ -30,7 +31,8 @@ def _between_numbers(match: Match) -> str:
         era = precedes(" B ?C", match)
         if match["first"] == low and (era or low[-len(high) :] < high):
             return f"{year(low)} to {year(high)}"
-    cued = follows(_INTRODUCES_A_RANGE, match) or precedes(_UNIT_FOLLOWS, match) or match["first"] != low
+    listed = follows(r"\d, ", match) and precedes(",", match)
+    cued = listed or follows(_INTRODUCES_A_RANGE, match) or precedes(_UNIT_FOLLOWS, match) or match["first"] != low
     if (rising and (cued or dash == "–")) or precedes(r" (?:B ?C|years ago)", match):
         currency = match["first"][0] if re.match(CURRENCY, match["first"]) else ""
         return f"{low} to {match['second'] if re.match(CURRENCY, match['second']) else currency + high}"
@@ -53,6 +55,11 @@ def _after_a_word(match: Match) -> str:
         return "-" if precedes(",? (?:and|or|to) ", match) and follows("(?-i:[a-z])", match) else "−"  # an ion's charge
     if not _between_terms(match) or precedes(r"[A-Za-z]-| ", match):
         return ", " if match[0] == "–" and precedes(" ", match) else "-"
+    if precedes(rf"[A-Za-z] (?!{_NOT_A_UNIT}|when|where|for|times)[a-z]{{3}}", match):  # it describes a noun
+        if follows(rf"{_NO_OPERATOR_BEFORE}[\d.,]+", match) and precedes("[A-Zgms]", match):  # "a 2-L flask"
+            return "-"
+        if follows(rf"{_NO_OPERATOR_BEFORE}[a-z]", match):  # "the x-y plane"
+            return " dash "
     algebra = follows(rf"[\d)]|\d[a-z]|{_OPERATOR}.*|(?-i:(?<!\w)[a-z])", match)
     return "−" if algebra and not follows(r"(?-i:[A-Za-z]{2}|[A-Z])\d+", match) else " dash "
 
@@ -68,7 +75,9 @@ def _other_dash(match: Match) -> str:
 say_dashes = Rules(
     (r"(?<![\w.])\.(?=\d)", "0."),
     (r"(?<!-)--+(?![\d(>-])", "—"),
-    (r"(?:(?<=\d [cmk]m)|(?<=\d mol)|(?<=[ \d] [smgK])|(?<=\bsin|\bcos|\btan))[-–−](?=[1-3]\b(?!\.\d))", "^−"),
+    # Exponents that have lost their raised type: "5 m s-1", "5.4 × 10-8".
+    (r"(\d (?:[cmk]m|(?:(?:mol|k?[gJm]) )?(?:mol|[smgKL]))|\b(?:sin|cos|tan))[-–−](?=[1-3]\b(?!\.\d))", r"\1^−"),
+    (r"(\d\.\d{1,9} ?[×x] ?10)[-–−](?=\d\d?\b(?!\.\d))", r"\1^−"),
     (r"<->|<=>", "↔"),
     (r"[-–]>|=>", "→"),
     (r"\+/[-−]", "±"),

@@ -7,6 +7,10 @@ from bgmbench.builders.speech.spoken.numerals import cardinal, ordinal, plural, 
 from bgmbench.builders.speech.spoken.rules import NUMBER, Match, Rules, any_of, follows, precedes
 
 _MONTH = any_of(MONTHS)
+_SLASHED_DATE = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/(\d{4}|\d\d)(?![\d/])")
+_DATE_FORMAT = r"\b(?:MM|DD|YYYY|YY)(?:[/-](?:MM|DD|YYYY|YY))+\b"
+_BEFORE_A_TIME = r"\b(?:at|by|from|until|till|before|after|around|since|(?:it|time) (?:is|was)|it's|\d\d (?:to|and)) "
+_AFTER_A_TIME = r" (?:in the (?:morning|afternoon|evening)|at night|noon|midnight|tonight|today|tomorrow)\b"
 _ERA = r" (?:B ?C(?: ?E)?|C ?E|A ?D)\b"
 _NOT_A_COUNT = (
     r"$|[.,;:?!)']| (?:[A-Z(]|(?:and|or|to|the|a|an|in|on|at|by|with|for|when|that|was|were|is|he|she|it|they)\b)"
@@ -17,14 +21,27 @@ def _named_date(month: int, day: int, written_year: str) -> str:
     return f"{MONTHS[month - 1]} {ordinal(str(day))}, {year(written_year)}"
 
 
-def _slashed_date(match: Match) -> str:
-    month, day = int(match[1]), int(match[2])
-    # 02/01 is February in America and January in Britain, and some questions ask which.
-    if len(match[3]) == 4 and 1 <= month <= 12 and (12 < day <= 31 or day == month):
-        return _named_date(month, day, match[3])
-    if len(match[3]) == 2 and not (min(month, day) <= 12 and max(month, day) <= 31):
-        return match[0]
-    return f"{cardinal(str(month))} slash {cardinal(str(day))} slash {year(match[3])}"
+def say_slashed_dates(text: str) -> str:
+    """The text with all its dates like 12/25/1937 said in one way, so that the wording sets no option apart.
+
+    02/01 is February in America and January in Britain. So months are named only if no date leaves that open, and
+    the question names no format.
+    """
+    dates = [(int(month), int(day), written_year) for month, day, written_year in _SLASHED_DATE.findall(text)]
+    named = not re.search(_DATE_FORMAT, text) and all(
+        len(written_year) == 4 and 1 <= month <= 12 and (12 < day <= 31 or day == month)
+        for month, day, written_year in dates
+    )
+
+    def said(match: Match) -> str:
+        month, day = int(match[1]), int(match[2])
+        if named:
+            return _named_date(month, day, match[3])
+        if len(match[3]) == 2 and not (min(month, day) <= 12 and max(month, day) <= 31):
+            return match[0]
+        return f"{cardinal(str(month))} slash {cardinal(str(day))} slash {year(match[3])}"
+
+    return _SLASHED_DATE.sub(said, text)
 
 
 def _day_and_month(match: Match) -> str:
@@ -52,7 +69,7 @@ def _colons(match: Match) -> str:
         return _clock(clock[1], clock[2], match)
     if follows(r"\b(?:ratios?|odds|scale|proportions?)\b.*", match) or precedes(r" (?:ratio|odds|scale)", match):
         return " to ".join(parts)
-    if clock and follows(r"\b(?:at|by|from|until|till|before|after|around|since|it is|it's|\d\d (?:to|and)) ", match):
+    if clock and (follows(_BEFORE_A_TIME, match) or precedes(_AFTER_A_TIME, match)):
         return _clock(clock[1], clock[2], match)
     return (" colon " if any(len(part) == 2 for part in parts[1:]) else " to ").join(parts)
 
@@ -70,12 +87,11 @@ def _year(match: Match) -> str:
 
 
 say_dates_and_times = Rules(
-    (r"(?<![\d/])(\d\d?)/(\d\d?)/(\d{4}|\d\d)(?![\d/])", _slashed_date),
     (
         r"(?<![\d-])([12]\d{3})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?![\d-])",
         lambda match: _named_date(int(match[2]), int(match[3]), match[1]),
     ),
-    (r"\b(?:MM|DD|YYYY|YY)(?:[/-](?:MM|DD|YYYY|YY))+\b", lambda match: " ".join(match[0]).replace("-", "dash")),
+    (_DATE_FORMAT, lambda match: " ".join(match[0]).replace("-", "dash")),
     (
         rf"\b({_MONTH}) ([1-9]|[12]\d|3[01])(?:st|nd|rd|th)?\b(?![-–:/%]|[.,]\d| (?:[a-z]+s\b(?<![ai]s)|[AP]M))",
         lambda match: f"{match[1]} {ordinal(match[2])}" if _names_a_day(match) else match[0],

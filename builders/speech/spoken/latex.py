@@ -24,7 +24,9 @@ def _grouped(content: str) -> str:
 
 def _fraction(match: Match) -> str:
     fraction = f"{_grouped(match[1])}/{_grouped(match[2])}"
-    binds_to_neighbour = follows(r"[/÷^√] ?", match) or precedes(r" ?[\w(\\^√]", match)
+    binds_to_neighbour = follows(r"[/÷^√] ?", match) or precedes(r"\w| ?(?:[\d(\\^√α-ω]|[A-Za-z]\b)", match)
+    if follows(r"(?<![\w.^_/])\d+ ?", match) and re.fullmatch(r"\d+/\d+", fraction):  # a mixed number
+        return f" {fraction} "
     return f"({fraction})" if binds_to_neighbour else f" {fraction}"
 
 
@@ -35,6 +37,11 @@ def _formula(match: Match) -> str:
     return re.sub(r"(?<=\d):(?=\d)", " : ", formula)
 
 
+def _padded_formula(match: Match) -> str:
+    """With a space inside a dollar sign it could be money, so it has to look like mathematics."""
+    return _formula(match) if re.search(r"[\\^_=]|^ [A-Za-z]\b.* $", match[1]) else match[0]
+
+
 def _refuse(match: Match) -> str:
     raise UnspeakableError(f"the voice cannot read the notation {match[0][:40]}; write it in words")
 
@@ -42,6 +49,7 @@ def _refuse(match: Match) -> str:
 _open_formulas = Rules(
     (r"\$\$(?=[^\s$])([^$]{1,400})\$\$", _formula),
     (r"(?<![\\\d])\$(?![\s,])((?:\\\$|[^$]){1,400}?)(?<![\s\\(])\$(?!\d)", _formula),
+    (r"(?<![\\\d])\$(?!\d[\d.,]* )([^$]{1,400})(?<!\\)\$(?! ?\d)", _padded_formula),
     (r"\\[(\[](.{1,400}?)\\[)\]]", _formula),
     (r"\{,\}|(?<=\d),\\!", ","),
     (r"\^\{?\\circ\b\}?", "°"),
@@ -58,6 +66,7 @@ _finish = Rules((r"\\(?!n(?![a-z]))[A-Za-z]+", _refuse), (r"\\([$%{}&#_])", r"\1
 
 
 def without_latex(line: str) -> str:
+    """The line in the plain notation that the later stages read: `$\\frac{1}{x}$` is `1/x`."""
     line = _open_formulas(line)
     for _ in range(_DEEPEST if "{" in line else 0):
         line = _open_innermost_groups(line)

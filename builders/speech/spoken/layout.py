@@ -8,6 +8,8 @@ from bgmbench.builders.speech.spoken.numerals import cardinal
 from bgmbench.builders.speech.spoken.roman import ROMAN_VALUES
 
 _OPTION = re.compile(r"\(([A-Z])\)(?: |$)")
+# A label left in the option's own text, as in "(B) (B) Rises". In "(C) (A) and (B)" it refers to another option.
+_SECOND_LABEL = re.compile(r"\(([A-E])\) \(?([A-E])\) +(?!(?:and|or|only|but)\b|.*\([A-E]\))(?=[\w$])")
 _ROMAN_LABEL = re.compile(r"[(\[]?([IVX]{1,6}|[ivx]{1,6})(?:\.\]?|\))(?: |$)")
 _NUMBER_LABEL = re.compile(r"\(?(\d{1,2})[.)] (?![-+*/×÷=^])")
 _BULLET = re.compile(r"[-•] ")
@@ -16,7 +18,7 @@ _PROGRAM_LINE = re.compile(r"(?:def|for|while|if|elif|else)\b.*:$|(?:if|for|whil
 
 
 def labelled_lines(text: str) -> Iterator[tuple[str, str]]:
-    """Each line as its spoken label, which may be empty, and the rest."""
+    """Each line as its spoken label ("Option A", or "" if it has none) and the rest of its text."""
     lines = [line.strip() for line in text.splitlines()]
     _refuse_layout(lines)
     next_option = "A"
@@ -25,6 +27,8 @@ def labelled_lines(text: str) -> Iterator[tuple[str, str]]:
         # (I) is an option after (H), and a Roman numeral anywhere else.
         if (found := _OPTION.match(line)) and (found[1] == next_option or found[1] not in ROMAN_VALUES):
             label, next_option = f"Option {found[1]}", chr(ord(found[1]) + 1)
+            if (again := _SECOND_LABEL.match(line)) and again[2] >= found[1]:
+                found = again
         elif (found := _ROMAN_LABEL.match(line)) and found[1].upper() in ROMAN_VALUES:
             label = f"Roman {cardinal(str(ROMAN_VALUES[found[1].upper()]))}"
         elif found := _NUMBER_LABEL.match(line):
@@ -43,7 +47,7 @@ def _subtracts(line: str) -> bool:
 
 
 def _refuse_layout(lines: list[str]) -> None:
-    """Columns and indentation carry meaning that a voice cannot."""
+    """Raises for a table or a program, whose columns and indentation a voice cannot say."""
     body = [line for line in lines if not _OPTION.match(line)]
     if len(rows := [line for line in body if _TABLE_ROW.search(line)]) > 1:
         raise UnspeakableError(f"the voice cannot read the table at {rows[0][:40]!r}; write it as sentences")

@@ -14,6 +14,7 @@ _MENTIONED = {
     "-": "hyphen", "#": "hash sign", "*": "asterisk", "'": "apostrophe", "(": "open parenthesis",
     ")": "close parenthesis",
 }  # fmt: skip
+_DEFINES_AN_OPERATION = r"(?:, ?\* ?\)|\b(?:operation|define|let) +(?:\*|asterisk)|\* (?:is |be )?defined).*"
 
 
 def _address(match: Match) -> str:
@@ -31,10 +32,12 @@ def _run(name: str, match: Match) -> str:
 
 def _asterisks(match: Match) -> str:
     left = follows(r"(?:[\d)\]%]|\b[a-z]) ?", match)
-    right = precedes(r" ?(?:[-−($√]|\.?\d|[A-Za-z]\b|sqrt|pi\b)", match)
+    right = precedes(r" ?(?:[-−($√]|\.?\d|[A-Za-z]\b|(?:sqrt|pi|sin|cos|tan|log|ln|exp|abs)(?![a-z]))", match)
     spaced_alike = follows(" ", match) == precedes(" ", match)
     between_words = match[0] == "*" and follows(r"\w ", match) and precedes(r" \w", match)
-    if len(match[0]) <= 2 and spaced_alike and ((left and right) or (between_words and precedes(r" \$?\d", match))):
+    in_code = follows(r"\w\(\w*\) ", match) and precedes(" [a-z]", match)
+    is_operator = spaced_alike and ((left and right) or in_code or (between_words and precedes(r" \$?\d", match)))
+    if len(match[0]) <= 2 and is_operator and not follows(_DEFINES_AN_OPERATION, match):
         return "×" if match[0] == "*" else "^"
     return _run("asterisk", match)
 
@@ -47,6 +50,14 @@ say_markup = Rules(
     (r"<<(?! )([^<>]{1,200})>>", r", open double angle brackets, \1, close double angle brackets,"),
     (r"<(/?[A-Za-z]{2,20}|/[a-z])>", r", open angle bracket, \1, close angle bracket,"),
     (r"\\n", " backslash n "),
+    (r"(?<!`)``([^`]{1,400}?)(?:''|\")", r'"\1"'),
+    (r"(?<![\w`])`([^`']{1,400})'(?![\w`])", r"'\1'"),
+    (r"(?<!\w)_([^\W_](?:[^_]{0,200}[^\s_])?)_(?!\w)", r"\1"),  # emphasis
+    (r"(?<=[\w\])'\"])\[(?:[-+\w ]{0,12}[:,]){1,4}[-+\w ]{0,12}\]", lambda match: match[0].replace(":", " colon ")),
+    (r"(?<=\w) ?:: ?(?=\w)", " double colon "),
+    (r"(\{ ?[A-Za-z](?: (?:∈|in) [^{}:|]{1,20}| ))[:|]", r"\1 such that "),
+    (r"(?<=[A-Za-z]{2})\.(?=[a-z]\w{0,30}\()", " dot "),  # Math.random()
+    (r"&(?=\.\.\.)", ""),  # what is left of an HTML entity
     (r"\*+", _asterisks),
     (r"`+", lambda match: _run("backtick", match)),
     (r"##+", lambda match: _run("hash sign", match)),

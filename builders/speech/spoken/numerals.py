@@ -8,6 +8,7 @@ from bgmbench.builders.speech.spoken.rules import NUMBER, Match, Rules, any_of, 
 
 _LONGEST_CARDINAL = 15  # digits; beyond the trillions the names help nobody
 _LARGEST_NAMED_PART = 10  # "twenty thirds" would be heard as the twenty-third
+_BEFORE_A_SCORE = r"\b(?:grade[ds]?|scor(?:e[ds]?|ing)|rat(?:ed|ing)|strength|pain|terms)(?: (?:is|was|of|as|at))* "
 _SCALES = ("hundred", "thousand", "million", "billion", "trillion")
 
 
@@ -16,6 +17,8 @@ def _words(value: int, kind: str = "cardinal") -> str:
 
 
 _DIGITS = {str(digit): _words(digit) for digit in range(10)}
+_UNIT = any_of(_words(value) for value in range(1, 10))
+_TENS = any_of(_words(value) for value in range(20, 100, 10))
 _SMALL = any_of(_words(value) for value in (*range(20), *range(20, 100, 10)))
 NUMBER_WORD = rf"(?:{_SMALL}|{any_of(_SCALES)})"
 
@@ -25,27 +28,32 @@ def _one_by_one(digits: str) -> str:
 
 
 def cardinal(number: str) -> str:
-    """ "1,250.05" is "one thousand two hundred fifty point zero five", and "007" is "zero zero seven"."""
+    """The number in words: 1,250.05 is "one thousand two hundred fifty point zero five", 007 "zero zero seven"."""
     whole, *decimals = number.replace(",", "").split(".")
     spelled = len(whole) > _LONGEST_CARDINAL or whole.startswith("0")
     return " point ".join([_one_by_one(whole) if spelled else _words(int(whole)), *map(_one_by_one, decimals)])
 
 
 def ordinal(number: str) -> str:
+    """The digits as an ordinal in words: 21 is "twenty-first"."""
     return _words(int(number.replace(",", "")), "ordinal")
 
 
 def year(digits: str) -> str:
+    """The digits as a year is said: 1905 is "nineteen oh five"."""
     return _words(int(digits), "year").replace("oh-", "oh ") if digits >= "10" else cardinal(digits)
 
 
 def plural(words: str) -> str:
+    """The plural of a number in words: "eighty" becomes "eighties"."""
     return re.sub("y$", "ie", words) + "s"
 
 
 def _fraction(match: Match) -> str:
     whole, top, bottom = match["whole"], int(match["top"]), int(match["bottom"])
     if not 0 < top < bottom <= _LARGEST_NAMED_PART or follows(r"(?:power of|root of|√|/|÷) *", match):
+        said = f"{top} over {bottom}"
+    elif not whole and follows(_BEFORE_A_SCORE, match) and not precedes(r" (?:of|as|times|more|less|the)\b", match):
         said = f"{top} over {bottom}"
     elif precedes(r" *(?:squared|cubed|to the power|factorial)|[a-z]\b|[α-ω√]", match):
         said = f"{top} over {bottom}"  # the last number may bind to what follows
@@ -56,7 +64,7 @@ def _fraction(match: Match) -> str:
 
 
 def _after_round_number(match: Match) -> str:
-    """ "One hundred and seventy" must not stand for 100 and 70."""
+    """Adds "also", so that 100 and 70 are not heard as "one hundred and seventy"."""
     left, right = match[1].replace(",", ""), match[3].replace(",", "")
     zeros = len(left) - len(left.rstrip("0"))
     return f"{match[1]}{match[2]}{'also ' * (zeros >= len(right))}"
@@ -82,12 +90,15 @@ say_numbers = Rules(
     # 20 5-minute rests are not twenty-five-minute rests, and 20 fifth graders are not twenty-fifth.
     (rf"(?i)(\d|\b{NUMBER_WORD}) (?=\d[\d.,]*+-[a-z]{{3}})", r"\1 separate "),
     (rf"(?i)(\d|\b{NUMBER_WORD}) (?=\d)", r"\1, "),
+    # A pause alone does not part the numbers of a list: "four, seven" is heard as 47.
+    (r"(?<=\d)(?:,(?!\d{3}(?!\d))| ,|;)[, ]*+(?=\d|(?:minus|negative) +\d)", ", then "),
     (r"(?<=0) (?=(?:first|second(?=.grade)|third|(?:four|fif|six|seven|eigh|nin)th)\b)", ", "),
     (r"(?<![\d.])\d++(?:\.\d++){2,}", lambda match: " point ".join(map(cardinal, match[0].split(".")))),
     (r"(?<=\d)e(?=\d| minus \d)", " E "),
     (r"\.(?<!\d\.)(?=\d)", ". "),
     (NUMBER, _number),
     (r"\d+", _number),
-    # A pause alone does not part two numbers: "one hundred, seventy" is heard as 170.
-    (rf"\b((?i:{NUMBER_WORD})) ?[,;][, ]*+(?={_SMALL}\b)", r"\1, then "),
+    # Nor any two that could be one number: "one hundred, seventy" is heard as 170.
+    (rf"(?i)\b({any_of(_SCALES)}) ?[,;][, ]*+(?={_SMALL}\b)", r"\1, then "),
+    (rf"(?i)\b({_TENS}) ?[,;][, ]*+(?={_UNIT}\b)", r"\1, then "),
 )

@@ -19,6 +19,8 @@ def _inches(match: Match) -> str:
 
 
 say_quotes = Rules(
+    (r'(?<![^ (])" +([^"]{0,200}[^" ]) +"(?!\w)', r'"\1"'),
+    (r"(?<=\d) ' (?=\d)", " - "),  # a dash that was decoded wrongly
     (r"(?<![\d'])(\d{1,2})' ?(\d{1,2})(?:\"|'')", r"\1 feet \2 inches"),
     (r'(?<=\d)"', _inches),
     (r"(?<=\d)''?(?!\w)", lambda match: match[0] if follows(r"(?:^|[ (\[])'.*", match) else " prime" * len(match[0])),

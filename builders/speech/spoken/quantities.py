@@ -71,7 +71,8 @@ def _money(match: Match) -> str:
         said = f"{amount.removesuffix('.00')}-{name}"
     else:
         said = _counted(amount.removesuffix(".00"), name)
-    return f" {said}" + (" per " if match["per"] else " " * precedes(r"\w", match))
+    pause = "," * precedes(rf" {CURRENCY}\d", match)
+    return f" {said}{pause}" + (" per " if match["per"] else " " * precedes(r"\w", match))
 
 
 def _raised(name: str, power: str | None) -> str:
@@ -84,13 +85,20 @@ def _unit(match: Match) -> str:
     amount, gap, symbol, power = match.groups()
     # A lone letter may be a variable: "4m", "2 g + 1".
     lone_letter = len(symbol) == 1 and symbol not in "°Ω" and not precedes(rf"/(?:{_UNIT}|{_RATE_WORDS})", match)
-    if lone_letter and (gap != " " or precedes(r" ?[+−×÷=(]", match) or (power and follows(r"[+−] ?", match))):
+    if lone_letter and (not gap or precedes(r" ?[+−×÷=(]", match) or (power and follows(r"[+−] ?", match))):
         return match[0]
     name = _raised(_UNITS[symbol], power)
     if gap == "-" or _describes_a_noun(match):
         return f"{amount}-{name}"
     name, caret, exponent = name.partition("^")
     return _counted(amount, name) + caret + exponent
+
+
+def _rate(match: Match) -> str:
+    """A unit that has no amount, as in "the speed (km/h)". Two lone letters could be variables."""
+    if len(match[1] + match[3]) == 2 and match[1] + match[3] != "ms":
+        return match[0]
+    return f"{_plural(_raised(_UNITS[match[1]], match[2]))} per {_raised(_UNITS[match[3]], match[4])}"
 
 
 _NAMES = any_of({word for name in _UNITS.values() for word in (name, _plural(name))})
@@ -110,6 +118,10 @@ say_money = Rules(
 say_units = Rules(
     (r"  +", " "),
     (rf"(?<![A-Za-z_])({NUMBER})([ -]?){_UNIT}(?:\.(?= [a-z]))?", _unit),
+    (rf"(?<![\w/]){_UNIT}/{_UNIT}", _rate),
+    (rf"(\d {_NAMES}) ?(?:x |[×·•] ?)(?={_NAMES}\b|[a-zA-Z]\b)", r"\1 × "),
+    (rf"(\d {_NAMES}) (?:× )?([sm])(?=[.,;?)]|$)", lambda match: f"{match[1]} × {_plural(_UNITS[match[2]])}"),
+    (r"(?<=\d) M(?= (?:[A-Z][a-z]?[A-Z\d(]|solution))", " molar"),
     (r"(?<=feet )(\d\d?) in\b(?! [a-z]+ )", r"\1 inches"),
     (rf"({NUMBER}) ?in(?:\.(?= [a-z])|(?=\^))", lambda match: f"{match[1]} inch{'es' * (match[1] != '1')}"),
     (

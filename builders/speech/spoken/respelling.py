@@ -3,14 +3,15 @@
 import re
 
 from bgmbench.builders.speech.spoken.rules import Match, Rules, follows, precedes
+from bgmbench.text.languages import is_english
 
 _LETTER_A = "eh"
 _NEVER_AFTER_AN_ARTICLE = (
     r"(?:and|or|nor|is|are|was|has|have|had|does|can|will|must|should|would|to|in|of|on|at|by|for|with|if|then|be"
     r"|the|that|than|as|only|plus|minus|times|divided|over|equals|squared|cubed|sub|prime|factorial|union"
-    r"|intersection|horseshoe|dot|slash|dash|right arrow|vertical bar|[b-zB-HJ-Z])\b(?![-'])"
+    r"|intersection|horseshoe|dot|slash|dash|right arrow|vertical bar|such that|[b-zB-HJ-Z])\b(?![-'])"
 )
-_NAMES_A_LETTER = r"\b(?:letters?|option|variable|constant|sub) "
+_NAMES_A_LETTER = r"\b(?:letters?|option|variable|constant|sub|lowercase) "
 _TWO_LETTER_WORD = re.compile(
     "(?i:ah|am|an|as|at|be|by|do|eh|go|he|hi|if|in|is|it|me|my|no|of|oh|ok|on|or|ox|so|to|up|we)"
     "|ad|al|aw|da|de|di|du|el|en|et|[Ee]x|ha|ho|id|la|le|lo|ma|mu|nu|op|ow|pa|pi|re|se|uh|um|un|us|ya|ye|yo"
@@ -30,7 +31,6 @@ def _pair_of_letters(match: Match) -> str:
 
 
 _respell = Rules(
-    (r"\[(?=\[)|\](?=\])", r"\g<0> "),  # [[...]] would be taken for phonemes
     (r"(?<![\w'-])xi\b", "zye"),  # not Roman eleven
     (r"(?<![\w'-])(?:[a-z]{2}|[A-Z]{2}|[AEIU][xyz])(?![\w'-])", _pair_of_letters),
     (r"(?<![\w'-])[Aa](?![\w'-])", _letter_or_article),
@@ -39,6 +39,10 @@ _respell = Rules(
 )
 
 
-def piper_input(sentence: str) -> str:
-    """What `PiperVoice.phonemize` must be given to say this sentence: "Team A has" becomes "Team eh has"."""
-    return _respell(sentence)
+def piper_input(sentence: str, language: str = "en") -> str:
+    """What `PiperVoice.phonemize` must be given to say this sentence: "Team A has" becomes "Team eh has".
+
+    The respellings are English, so a sentence in another language gets none.
+    """
+    sentence = re.sub(r"\[(?=\[)|\](?=\])", r"\g<0> ", sentence)  # [[...]] would be taken for phonemes
+    return _respell(sentence) if is_english(language) else sentence

@@ -53,7 +53,18 @@ def _single(match: Match) -> str:
     return _label(match) if len(match[0]) > 1 else match[0]
 
 
+def _labels_within_a_line(match: Match) -> str:
+    """As in "Which hold? I. Cats fly II. Dogs bark"."""
+
+    def said(label: Match) -> str:
+        ends_a_name = follows(f"{_COUNTED}|{_RULERS}", label)
+        return label[0] if ends_a_name else f". Roman {cardinal(str(ROMAN_VALUES[label[1]]))}:"
+
+    return re.sub(r"(?<!\S)(I{1,3}|IV|VI?)\.(?= )", said, match[0])
+
+
 say_roman_numerals = Rules(
+    (r"^(?>.*? I\. ).*? II\. .*", _labels_within_a_line),
     (rf"(?<![\w'])(?:\({_NUMERAL}\)|{_NUMERAL}\b)(?:{_JOIN}(?!{_PRONOUN}){_NUMERAL}\b(?:(?<=\w)\))?)+", _labels),
     (r"^(?:Only (?:IV|I)|(?:IV|I) only|IV|I)\.?$", lambda match: re.sub(r"\bIV?\b", _label, match[0])),
     (r"(?<![\w)])\((i{1,3}|iv|vi{1,3})\)", lambda match: f", {re.sub('.+', _label, match[1])},"),

@@ -16,7 +16,7 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.?!])\"? (?=[\"A-Z])")
 
 
 class Rules:
-    """Rules that are applied in order, each to the result of the last."""
+    """A function of text that applies its rules in order, each to the result of the last."""
 
     def __init__(self, *rules: tuple[str, Reading]) -> None:
         self._rules = [(re.compile(pattern), reading) for pattern, reading in rules]

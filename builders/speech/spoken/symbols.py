@@ -27,7 +27,8 @@ _NAMES = {
     "{": ", open curly brace,", "}": ", close curly brace,",
 }  # fmt: skip
 _FUNCTIONS = {"sqrt": "the square root of", "ln": "natural log", "sin": "sine", "cos": "cosine", "tan": "tangent"}
-_ELEMENT = "(?:A[glrsu]|B[aer]|C[adlorsu]|Fe|H[eg]|Kr|Li|M[gn]|N[aei]|P[bt]|Rb|S[einr]|Ti|Xe|Zn|[A-Z])"
+_ELEMENT = "(?:A[glrsu]|B[aer]|C[adlorsu]|Fe|H[eg]|Kr|Li|M[gn]|N[aei]|P[bt]|Rb|S[bceinr]|Ti|Xe|Zn|[A-Z])"
+_IN_A_PROBABILITY = r"\b(?:Pr?|E|var)(?:, open parenthesis, |\[)(?![^|]*(?:close|\]))[^|]*\w[^|]*"
 _OPERAND_BEFORE = r"(?:[\dα-ω%]|\b[a-z]|parenthesis,|squared|cubed) *"
 
 
@@ -42,7 +43,7 @@ def _chemical(match: Match) -> str:
 
 
 def _comparison(match: Match) -> str:
-    has_subject = follows(r"[\w%°α-ω|\]] *|parenthesis, *", match)
+    has_subject = follows(r"[\w%°α-ω|\]] *|close parenthesis, *", match)
     has_verb = follows(r"\b(?:is|are|was|were|be|of|for|with|to|at|and|or|if|than) *", match)
     return f" {'is ' * (has_subject and not has_verb)}{_COMPARISONS[match[0]]} "
 
@@ -54,7 +55,10 @@ def _factorial(match: Match) -> str:
 
 def _slash(match: Match) -> str:
     divides = follows(_OPERAND_BEFORE, match) or precedes(r" *(?:\d|, open paren|[√α-ω])", match)
-    if not divides or follows(r"(?-i:[A-Z]) ", match) or (follows("(?-i:[A-Z])", match) and precedes("[A-Z]", match)):
+    between_words = follows(r"^[^=+−×\d]*\b[a-z]", match) and precedes("[A-Za-z]{2}", match)
+    if not divides or between_words or follows(r"(?-i:[A-Z]) ", match):
+        return match[0]
+    if follows("(?-i:[A-Z])", match) and precedes("[A-Z]", match):  # I/O
         return match[0]
     return " divided by " if follows(" ", match) and precedes(" ", match) else " over "
 
@@ -64,17 +68,19 @@ say_formulas = Rules(
     (r"\b0x[\dA-Fa-f]+\b", lambda match: "hexadecimal " + " ".join(match[0][2:].upper())),
     (r"(?<=[\dπ])(?=√|sqrt)", " × "),
     (r"(√[\d.]++)/", r"\1, divided by "),
+    (r"(?:(?<=[A-Z])|(?<=[A-Z][a-z])|(?<=parenthesis, ))_(?=\d|[a-z]\b|, open)", " sub "),
     (rf"(?<![A-Za-z])((?:{_ELEMENT}\d*+){{1,24}})(?![A-Za-z])([+−]?)", _chemical),
-    (r"(?:(?<=\d)|(?<=\b[nk])|(?<=parenthesis, ))!(?!=)", _factorial),
-    (r"(?:(?<=\d)|(?<=parenthesis,))(?: [xX] |x| ?[•·] ?)(?=\d|, open)|(?<=\d) x (?=−)", " × "),
+    (r"(?:(?<=\d)|(?<=(?<!')\b[b-zKMNR])|(?<=parenthesis, ))!(?!=)", _factorial),
+    (r"(?:(?<=\d)|(?<=parenthesis,))(?: [xX] |x)(?=\d|, open)|(?<=\d) x (?=−)", " × "),
+    (r"(?<=\d) ?[•·] ?(?=\d|, open)|(?<=parenthesis,) +[•·] ?(?=\d)", " × "),  # elsewhere it may be logic's "and"
     (r"\^ ?2(?![\d/]|\.\d)", " squared "),
     (r"\^ ?3(?![\d/]|\.\d)", " cubed "),
-    (r"\^(?=[+−](?: |$))", ""),
+    (r"\^(?=[+−](?:[ ,.;?]|$))", ""),
     (r"\^ ?(\d+)/", r" to the power of \1, divided by "),
     (r"\^", lambda match: " to the power of " if precedes(r" ?[\w−+,√]", match) else " caret "),
     (r"(?:(?<![^\W\d]{2})(?<=\w)|(?<=log))_(?=\w|, open)", " sub "),
     (
-        rf"(?<![A-Za-z])(?:sqrt|ln\b|{any_of(_FUNCTIONS)}(?= ?(?:, open|\d*[xyθ]\b|squared)))",
+        rf"(?<![A-Za-z])(?:sqrt|ln\b|{any_of(_FUNCTIONS)}(?![a-w])(?= ?(?:, open|\d*[b-zθ]\b|\d|[α-ω]|pi\b|squared)))",
         lambda match: f" {_FUNCTIONS[match[0]]} ",
     ),
     (
@@ -86,6 +92,8 @@ say_formulas = Rules(
 say_symbols = Rules(
     (r"\b((?:Statement|Scenario) \d) ?\|", r"\1:"),
     (r"(?<=[+−×÷]) ?−", " negative "),  # "minus minus" is heard as one word
+    (r"(?<=,)(?<!parenthesis,)(?<!bracket,)(?<!brace,) ?−", " negative "),  # "four, minus seven" is a subtraction
+    (r"(?<!\|)\|(?!\|)", lambda match: " given " if follows(_IN_A_PROBABILITY, match) else match[0]),
     (r"~ ?(?=\d)", " about "),
     (r"# ?(?=\d)", " number "),
     (r"(?<!/)/(?!/)", _slash),

@@ -11,7 +11,11 @@ from bgmbench.builders.speech.spoken import UnspeakableError, sentences, spoken_
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.numbers import find_numbers
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
+CASES = [
+    json.loads(line)
+    for name in ("cases.jsonl", "meaning_cases.jsonl")
+    for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()
+]
 READINGS = [
     line.replace("⏎", "\n").split(" ⇒ ")
     for line in Path(__file__).with_name("readings.txt").read_text("utf-8").splitlines()
@@ -23,12 +27,18 @@ READINGS = [
 def test_reported_faults(case):
     said = spoken_form(case["text"]).lower().replace("-", " ").replace(",", "")
     assert [pattern for pattern in case["says"] if not re.search(pattern, said)] == []
-    assert not re.search(r"\d", said)
+    assert [pattern for pattern in (*case.get("never", ()), r"\d") if re.search(pattern, said)] == []
 
 
 @pytest.mark.parametrize(("text", "said"), READINGS)
 def test_readings(text, said):
     assert spoken_form(text) == said
+
+
+def test_another_language_keeps_all_but_its_spaces():
+    text = " Was  ist 3/4 von 8 €?\r\n\n(A)\t水 "
+    assert spoken_form(text, language="de") == "Was ist 3/4 von 8 €?\n(A) 水"
+    assert spoken_form("3/4", language="en_GB") == spoken_form("3/4", language="EN-us") == "three quarters."
 
 
 def test_ordinary_typing_changes_nothing():
@@ -105,14 +115,44 @@ def test_a_sentence_is_read_alike_among_any_neighbours(story):
     assert sentences(spoken_form(" ".join(story))) == [spoken_form(sentence) for sentence in story]
 
 
-@pytest.mark.parametrize("piece", ["9", "1,", "1.", "1/", "1:", "(", "()", "$", "-", "a", "A1", ". ", "*", "I, ", "{"])
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "9",
+        "1,",
+        "1.",
+        "1/",
+        "1:",
+        "(",
+        "()",
+        "$",
+        "-",
+        "a",
+        "A1",
+        ". ",
+        "*",
+        "I, ",
+        "{",
+        " I. ",
+        "_a",
+        "a[",
+        "Aa ",
+        "$ ",
+    ],
+)
 def test_long_runs_neither_crash_nor_leave_digits(piece):
-    assert not re.search(r"\d", spoken_form(piece * 5000))
+    assert not re.search(r"\d", spoken_form(piece * (5000 // len(piece))))
 
 
 def test_upstream_arithmetic_can_be_written_down_again(shared):
     for example in json.loads((shared / "sources/bbh/multistep_arithmetic_two.json").read_text())["examples"]:
         assert as_arithmetic(spoken_form(example["input"])) == example["input"].replace(" ", "").replace("=", "equals")
+
+
+def test_no_upstream_date_question_says_its_dates_in_two_ways(shared):
+    for example in json.loads((shared / "sources/bbh/date_understanding.json").read_text())["examples"][::5]:
+        options = spoken_form(example["input"]).split("Option ")[1:]
+        assert {option.count(" slash ") for option in options} == {2}
 
 
 def test_only_other_scripts_make_an_ifeval_prompt_unspeakable(shared):

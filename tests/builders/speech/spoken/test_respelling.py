@@ -39,3 +39,7 @@ def test_nothing_is_read_as_phonemes():
 
 def test_option_o_is_kept_apart_from_optional():
     assert piper_input("Option O: black.") == "Option, O: black."
+
+
+def test_another_language_is_not_respelled_but_cannot_pass_for_phonemes():
+    assert piper_input("Il y a un [[an]] et A.", "fr") == "Il y a un [ [an] ] et A."

@@ -28,3 +28,9 @@ def test_every_word_is_kept_in_short_pieces(words):
     pieces = sentences(" ".join(words))
     assert " ".join(pieces).split() == words
     assert max(len(piece.split()) for piece in pieces) <= 50
+
+
+def test_another_language_ends_at_its_own_marks_and_lines_but_not_at_abbreviations():
+    text = "Am 3. Mai kommt z. B. Anna vorbei. Wer kommt?\n(A) Anna\n(B) Jan"
+    assert sentences(text, "de") == ["Am 3. Mai kommt z. B. Anna vorbei.", "Wer kommt?", "(A) Anna", "(B) Jan"]
+    assert sentences("他有3.5元。「够吗？」请回答。", "zh") == ["他有3.5元。", "「够吗？」请回答。"]
