@@ -8,12 +8,16 @@ Conventions:
   only towards the word error rate.
 - A recogniser writes "5-2" for a range and for a subtraction, so a sign is checked apart from its number: each
   "minus" needs a "minus", a "negative" or a dash before the same value.
+- In an item of at most `SHORT_ITEM_WORDS` words, one word can be the whole question. There every word must be heard,
+  in any spelling that sounds like it.
+- All of that is for English. In another language the two sides are compared as they are written, apart from case and
+  punctuation: digits must come back as the same digits, and no word is singled out.
 """
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -22,25 +26,40 @@ from itertools import takewhile
 import jiwer
 from num2words import num2words
 
+from bgmbench.text.homophones import same_name, sound_alike
+from bgmbench.text.languages import is_english
 from bgmbench.text.numbers import find_numbers
+
+SHORT_ITEM_WORDS = 30
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """How far a transcript is from what was said."""
+
     word_error_rate: float
     """Words changed, dropped or added, over the words said. It can pass 1."""
     numbers_kept: bool
     options_kept: bool
     lost: tuple[str, ...]
-    """What was not heard, such as "70", "3/4", "minus 13" and "option B"."""
+    """What the question depends on and was not heard, such as `70`, `3/4`, `minus 13` and `option B`.
+
+    In a short item that kept all of those, it is the misheard words, in quotation marks.
+    """
 
 
-def compare(spoken: str, transcript: str) -> Comparison:
+def compare(spoken: str, transcript: str, language: str = "en") -> Comparison:
     """Checks a transcript against a spoken form, or against written text with digits.
 
     >>> compare("He scored one hundred, then seventy.", "He scored 170.").lost
     ('100', '70')
+    >>> compare("What is seven plus five?", "Life is 7 plus 5.").lost
+    ('"what"',)
+    >>> compare("七加五是多少？", "七加五是多小", language="zh").word_error_rate == 1 / 6
+    True
     """
+    if not is_english(language):
+        return _compare_as_written(spoken, transcript)
     said, heard = _words(spoken), _words(transcript)
     if not said:
         return Comparison(float(bool(heard)), numbers_kept=True, options_kept=True, lost=())
@@ -48,7 +67,25 @@ def compare(spoken: str, transcript: str) -> Comparison:
     numbers = [*(_values(said) - _values(heard)).elements(), *_changed_signs(said, heard)]
     options = _lost_options(spoken, transcript)
     rate = jiwer.wer(_text(said), _text(heard))
+    lost = (*numbers, *options)
+    if not lost and rate and len(said) <= SHORT_ITEM_WORDS:
+        lost = tuple(_misheard(said, heard, _names(spoken), transcript))
+    return Comparison(rate, not numbers, not options, lost)
+
+
+def _compare_as_written(spoken: str, transcript: str) -> Comparison:
+    said, heard = _tokens(spoken), _tokens(transcript)
+    numbers = [token for token in (Counter(said) - Counter(heard)).elements() if token.isdecimal()]
+    options = [f"option {letter}" for letter in _WRITTEN_OPTION.findall(spoken) if letter.lower() not in heard]
+    rate = jiwer.wer(" ".join(said), " ".join(heard)) if said else float(bool(heard))
     return Comparison(rate, not numbers, not options, (*numbers, *options))
+
+
+def _tokens(text: str) -> list[str]:
+    """Words and runs of digits, without case or punctuation. A script without spaces gives single characters."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = "".join(character if unicodedata.category(character)[0] in "LMN" else " " for character in text)
+    return re.findall(rf"\d+|[{_UNSPACED}]|[^\s\d{_UNSPACED}]+", text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +126,13 @@ _SAME_WORD = {
     # A recogniser writes these as marks, or not, as it pleases.
     "quote": "", "unquote": "", "slash": "", "dash": "", "colon": "", "oclock": "",
 }  # fmt: skip
+_WRITTEN_OPTION = re.compile(r"(?m)^[ \t]*\(([A-Z])\)")
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Chinese characters
+_UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+_NEVER_A_NAME = re.compile(
+    r"wh(?:at|o|om|ose|ich|ere|en|y)s?|how|is|are|was|were|do|does|did|ha[sd]|have|can|may|must|will|[cw]ould|should"
+    r"|i[fnst]|s?he|we|you|th(?:ey?|is|at|e[rs]e|ose|en)|not?|yes|all|some|add|name|say|find|give|list|tell"
+)
 _SIGNS = {"minus": "minus", "negative": "minus", "−": "minus", "-": "dash", "–": "dash"}
 _CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds", "¥": "yen"}
 
@@ -236,6 +280,33 @@ def _differences(said: list[_Word], heard: list[_Word]) -> list[tuple[list[_Word
     return [*blocks, (said[said_at:], heard_at, len(heard))]
 
 
+def _names(spoken: str) -> set[str]:
+    capitalised = (word.text for found in re.findall(r"\b[A-Z]\w+", spoken) for word in _words(found))
+    return {word for word in capitalised if not _NEVER_A_NAME.fullmatch(word)}
+
+
+def _misheard(said: list[_Word], heard: list[_Word], names: set[str], transcript: str) -> Iterator[str]:
+    """Each run of words in whose place something else was heard. An added word is named by its neighbours."""
+    # Signs and options have their own checks, and "3-4" or "3/4" has its word as a mark.
+    unchecked = {"minus", "option"}
+    if re.search(r"\d ?[-–/:] ?\d", transcript):
+        unchecked |= {"to", "over", "divided", "by"}
+
+    def as_said(words: list[_Word]) -> list[str]:
+        return [_HOMOPHONES.get(word.text, (word.text,))[0] for word in words if word.text not in unchecked]
+
+    def alike(ours: str, theirs: str) -> bool:
+        is_its_name = ours in names and theirs not in names and same_name(ours, theirs)
+        return is_its_name or _LETTER_NAMES.get(theirs) == ours or sound_alike([ours], [theirs])
+
+    for wanted, start, end in _differences(said, heard):
+        ours, theirs = as_said(wanted), as_said(heard[start:end])
+        is_a_unit = start and heard[start - 1].is_number and len(ours) == 1 and theirs == [ours[0][0]]  # "5 m"
+        word_by_word = len(ours) == len(theirs) and all(map(alike, ours, theirs))
+        if not (is_a_unit or word_by_word or sound_alike(ours, theirs)):
+            yield f'"{_text(wanted or heard[max(0, start - 1) : start] + heard[end : end + 1])}"'
+
+
 def _signed(words: list[_Word], *signs: str) -> Counter[str]:
     return Counter(word.text for word in words for sign in word.signs if sign in signs)
 
@@ -248,7 +319,7 @@ def _changed_signs(said: list[_Word], heard: list[_Word]) -> list[str]:
 
 def _lost_options(spoken: str, transcript: str) -> list[str]:
     wanted = Counter(re.findall(r"\bOption ([A-Z]):", spoken))
-    written = Counter(re.findall(r"(?m)^[ \t]*\(([A-Z])\)", spoken))
+    written = Counter(_WRITTEN_OPTION.findall(spoken))
     named = re.findall(r"\boptions?\W{1,3}([a-z]{1,3})(?![a-z])", transcript.lower())
     found = Counter(_LETTER_NAMES.get(name, name).upper() for name in named)
     # Someone who reads "(B) ten" aloud need not say "option".

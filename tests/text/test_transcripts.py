@@ -87,6 +87,78 @@ def test_option_letters(spoken, transcript, lost):
     assert (result.options_kept, result.lost) == (not lost, lost)
 
 
+@pytest.mark.parametrize(
+    ("spoken", "transcript", "lost"),
+    [
+        ("What is seven plus five?", "Life is 7 plus 5.", ('"what"',)),
+        ("What is seven plus five?", "Wife is 7 plus 5.", ('"what"',)),
+        ("What is seven plus five?", "What is 7 times 5?", ('"plus"',)),
+        ("Why is the sky blue?", "Why is the sky below?", ('"blue"',)),
+        ("Is the tea hot?", "Is the tea hat?", ('"hot"',)),
+        ("Which bird cannot fly?", "Which bird can fly?", ('"cannot"',)),
+        ("Which is not a fruit?", "Which is a fruit?", ('"not"',)),
+        ("Which is a fruit?", "Which is not a fruit?", ('"is a"',)),
+        ("Mary ran home. Where is Mary?", "Harry ran home. Where is Mary?", ('"mary"',)),
+        ("Jan ran, and Jack sat. Who ran?", "Jack ran and Jack sat. Who ran?", ('"jan"',)),
+        ("Who went to the kitchen?", "Who went to the chicken?", ('"kitchen"',)),
+        ("Who won?", "", ('"who won"',)),
+    ],
+)
+def test_in_a_short_item_one_wrong_word_is_named(spoken, transcript, lost):
+    result = compare(spoken, transcript)
+    assert (result.numbers_kept, result.options_kept, result.lost) == (True, True, lost)
+
+
+@pytest.mark.parametrize(
+    ("spoken", "transcript"),
+    [
+        ("Does a knight eat pears?", "Does a night eat pairs?"),
+        ("Is the sun past their whole road?", "Is the son passed there hole rode?"),
+        ("Which way is the flour?", "Witch weigh is the flower?"),
+        ("My neighbour travelled a grey metre.", "My neighbor traveled a gray meter."),
+        ("Sean met Catherine, Geoff and Stephen.", "Shawn met Katherine, Jeff and Steven."),
+        ("Sandra moved to the hallway.", "Sand removed to the hall way."),
+        ("What is it? I do not know, and will not ask.", "What's it? I don't know and won't ask."),
+        ("Peter walked to the park.", "Peter walk to a park."),
+        ("What is five minus two?", "What is 5-2?"),
+        ("It takes three to four hours.", "It takes 3-4 hours."),
+        ("Who is it for?", "Who is it 4?"),
+        ("Is the U S five meters wide?", "Is the US 5 m wide?"),
+        ("Is vitamin C good?", "Is vitamin see good?"),
+    ],
+)
+def test_in_a_short_item_another_spelling_of_the_sound_is_not_lost(spoken, transcript):
+    assert compare(spoken, transcript).lost == ()
+
+
+def test_in_a_long_item_a_word_counts_only_towards_the_rate():
+    story = "It rained. " * 14
+    assert compare(f"{story} Who won?", f"{story} Who ran?").lost == ('"won"',)
+    assert compare(f"{story} So who won?", f"{story} So who ran?") == Comparison(1 / 31, True, True, ())
+
+
+@pytest.mark.parametrize(
+    ("language", "spoken", "transcript", "expected"),
+    [
+        ("de", "Was ist 7 plus 5?", "was ist 7 plus 5", Comparison(0, True, True, ())),
+        ("de", "Was ist 7 plus 5?", "Was ist seven plus 5?", Comparison(0.2, False, True, ("7",))),
+        ("de", "Wer?\n(A) Ida\n(B) Jan", "Wer? A, Ida. Jan.", Comparison(0.2, True, False, ("option B",))),
+        ("fr", "Il a ten chats", "Il a 10 chats", Comparison(0.25, True, True, ())),
+        ("zh-CN", "１２加5是多少？", "12 加 5 是多小", Comparison(1 / 6, True, True, ())),
+        ("hi", "यह किताब है", "यह कातिब है", Comparison(1 / 3, True, True, ())),
+        ("de", "", "Danke", Comparison(1, True, True, ())),
+        ("en-GB", "It is seven.", "It is 7.", Comparison(0, True, True, ())),
+    ],
+)
+def test_another_language_is_compared_as_written(language, spoken, transcript, expected):
+    assert compare(spoken, transcript, language) == expected
+
+
+@given(st.text(max_size=20), st.text(max_size=20), st.sampled_from(["en", "zh"]))
+def test_no_text_makes_a_comparison_raise(spoken, transcript, language):
+    assert compare(spoken, transcript, language).word_error_rate >= 0
+
+
 def test_word_error_rate_counts_against_the_words_said():
     assert compare("The cat sat down.", "the hat sat").word_error_rate == 0.5
     assert compare("", "Thank you.").word_error_rate == 1
