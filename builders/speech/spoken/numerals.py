@@ -51,9 +51,8 @@ def plural(words: str) -> str:
 
 def _fraction(match: Match) -> str:
     whole, top, bottom = match["whole"], int(match["top"]), int(match["bottom"])
-    if not 0 < top < bottom <= _LARGEST_NAMED_PART or follows(r"(?:power of|root of|√|/|÷) *", match):
-        said = f"{top} over {bottom}"
-    elif not whole and follows(_BEFORE_A_SCORE, match) and not precedes(r" (?:of|as|times|more|less|the)\b", match):
+    is_a_score = follows(_BEFORE_A_SCORE, match) and not precedes(r" (?:of|as|times|more|less|the)\b", match)
+    if is_a_score or not 0 < top < bottom <= _LARGEST_NAMED_PART or follows(r"(?:power of|root of|√|/|÷) *", match):
         said = f"{top} over {bottom}"
     elif precedes(r" *(?:squared|cubed|to the power|factorial)|[a-z]\b|[α-ω√]", match):
         said = f"{top} over {bottom}"  # the last number may bind to what follows
