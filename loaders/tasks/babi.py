@@ -50,6 +50,7 @@ FILLER = (
 
 
 def read(setting: str, files: Sequence[Path], seed: int) -> Iterator[Item | LeftOut]:
+    """Each distinct problem in this setting's arrangement, with the other two arrangements as its variants."""
     for path in files:
         task = path.name.partition("_")[0]
         first_with_text: dict[tuple[str, ...], str] = {}

@@ -21,6 +21,7 @@ WORD_PAIRS = (("yes", "no"), ("true", "false"), ("valid", "invalid"))
 
 
 def read(setting: str, files: Sequence[Path], seed: int) -> Iterator[Item | LeftOut]:
+    """Every example of the tasks' files as an item, or as left out with its reason."""
     for task, reason in UNSPEAKABLE.items():
         yield LeftOut(setting, f"bbh-{task}-*", f"the task cannot be spoken: {reason}")
     for path in files:

@@ -9,6 +9,7 @@ from bgmbench.schemas.items import Item
 
 
 def read(setting: str, files: Sequence[Path], seed: int) -> Iterator[Item]:
+    """Every instance as an item. The instances of one template are one cluster."""
     for row in json_lines(files[0]):
         template = f"template-{row['original_id']:04}"  # `id` restarts in each file
         item_id = f"{setting}-{row['original_id']:04}-{row['instance']:02}"

@@ -13,6 +13,7 @@ TRANSLATIONS = {1675: "the weather is nice today", 3623: "spreadsheets", 3744: "
 
 
 def read(setting: str, files: Sequence[Path], seed: int) -> Iterator[Item | LeftOut]:
+    """Every prompt as an item whose answer is its instructions in JSON, except those that must be repeated exactly."""
     for row in json_lines(files[0]):
         item_id = f"ifeval-{row['key']:04}"
         if "combination:repeat_prompt" in row["instruction_id_list"]:

@@ -9,6 +9,7 @@ from bgmbench.schemas.items import Item
 
 
 def read(setting: str, files: Sequence[Path], seed: int) -> Iterator[Item]:
+    """Every row of the subjects' CSV files as an item. Its task is its subject."""
     for path in files:
         subject = path.stem.removesuffix("_test")
         with path.open(encoding="utf-8", newline="") as file:
