@@ -36,8 +36,9 @@ class ModelSpec(Record, frozen=True):
     front_end: Annotated[Text | None, about("What processes every clip: `denoise` or `module:function`.")] = None
 
     max_tokens: Annotated[int, about("The budget of one response.", ge=1)] = 1024
-    system_prompt: str = ""
-    takes_system_prompt: bool = True
+    advised_tokens: Annotated[int, about("A smaller budget gets a warning.", ge=1)] | None = None
+    system_prompt: Annotated[str, about("Sent before each request, as the system's turn.")] = ""
+    takes_system_prompt: Annotated[bool, about("Whether it accepts a system prompt beside audio.")] = True
     thinking: Annotated[bool | None, about("Whether it reasons before it answers.")] = None
     thinking_switch: Annotated[bool, about("Whether `thinking` is sent to the template as `enable_thinking`.")] = False
     template_opens_thinking: Annotated[bool, about("Whether a response starts inside a thinking block.")] = False
@@ -46,7 +47,11 @@ class ModelSpec(Record, frozen=True):
 
     serve_command: Annotated[tuple[Text, ...], about("What starts the server.", min_length=1)] = ("vllm", "serve")
     serve_args: Annotated[tuple[str, ...], about("Added after those of `base`.")] = ()
-    start_timeout_s: Seconds = 3600
+    start_timeout_s: Annotated[Seconds, about("For the server to become ready.")] = 3600
+    vllm_version: Annotated[Text | None, about("The version that it was checked against. Another gets a warning.")] = (
+        None
+    )
+    context_changes_output: Annotated[bool, about("Whether `--max-model-len` changes even short responses.")] = False
     served_name: Annotated[Text | None, about("The name that requests ask for, if not that of the weights.")] = None
     endpoints: Annotated[tuple[Text, ...], about("Servers that are already up.")] = ()
     key_variable: (
@@ -54,8 +59,11 @@ class ModelSpec(Record, frozen=True):
     ) = None
     concurrency: Annotated[int, about("Requests in flight at each server.", ge=1, le=1024)] = 32
     takes_seed: Annotated[bool, about("Whether a sampled request may carry its `seed`.")] = True
+    ignores_temperature: Annotated[bool, about("Whether the API samples whatever it is asked.")] = False
+    data_url: Annotated[bool, about("Whether audio is sent as a `data:` URL, in place of bare base64.")] = False
+    stream: Annotated[bool, about("Whether the reply is asked for as a stream.")] = False
     requests_per_minute: Annotated[float, about("Over all servers together.", gt=0)] | None = None
-    timeout_s: Annotated[Seconds, about("For one reply.")] = 600
+    timeout_s: Annotated[Seconds, about("For one whole reply.")] = 600
 
 
 ModelRecipe = ModelSpec  # its former name, which tests/hub still imports

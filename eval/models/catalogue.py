@@ -9,12 +9,16 @@ import msgspec
 from bgmbench.schemas.records import Record
 
 OFFICIAL = "official"
-# Room for long audio. On smaller GPUs vLLM's default batch is shorter than one long clip, which it then refuses.
-ROOM = ("--max-model-len", "16384", "--max-num-batched-tokens", "16384")
+VLLM_VERSION = "0.33.0"  # whose source the entries were read against, unless one names another
+# On smaller GPUs vLLM's default batch is shorter than one long clip, which it then refuses.
+LONG_AUDIO_ARGS = ("--max-model-len", "16384", "--max-num-batched-tokens", "16384")
 
 
 class Entry(Record, frozen=True):
+    """One model of `catalogue.toml`."""
+
     spec: dict[str, Any]
+    """The keys of a model file."""
     has_run: bool
     """Whether bgmbench has ever run the real model."""
     needs: str
@@ -25,16 +29,20 @@ class Entry(Record, frozen=True):
 
     @property
     def keys(self) -> dict[str, Any]:
+        """`spec`, with what all models on vLLM share. An entry's own flags come last, so they win."""
         if "backend" in self.spec:
             return self.spec
-        return self.spec | {"backend": "vllm", "serve_args": [*ROOM, *self.spec.get("serve_args", ())]}
+        shared = {"backend": "vllm", "vllm_version": VLLM_VERSION}
+        return shared | self.spec | {"serve_args": [*LONG_AUDIO_ARGS, *self.spec.get("serve_args", ())]}
 
 
 @cache
 def catalogue() -> dict[str, Entry]:
+    """Every entry, by the name that `--model` takes."""
     content = (resources.files("bgmbench.eval.models") / "catalogue.toml").read_bytes()
     return msgspec.toml.decode(content, type=dict[str, Entry])
 
 
 def official_models() -> list[str]:
+    """The names of the study's eight."""
     return [name for name, entry in catalogue().items() if entry.official]

@@ -19,21 +19,36 @@ Sample = Callable[[Prompt, float, int], str | Mapping[str, str]]
 
 @dataclass(frozen=True)
 class PythonModel:
-    """A function, with what a leaderboard needs to know of it. bgmbench cannot check these statements."""
+    """A function as a model, with what a leaderboard needs to know of it. bgmbench cannot check these statements.
+
+    Give it to `run` as the model. The function gets a list of strings and 16 kHz int16 arrays.
+
+    >>> import numpy as np
+    >>> def respond(parts):
+    ...     seconds = sum(len(part) for part in parts if not isinstance(part, str)) / 16_000
+    ...     return f"The answer is {seconds:g}."
+    >>> model = PythonModel(respond, name="stopwatch", max_tokens=1024)
+    >>> model.respond(["How long is this?", np.zeros(32_000, np.int16)])
+    'The answer is 2.'
+    """
 
     respond: Respond
     _: KW_ONLY
     name: str
+    """Its name in tables."""
     weights: str | None = None
     """Such as `org/name@commit`."""
     max_tokens: int | None = None
     """The budget that the function keeps to."""
     thinking: bool | None = None
+    """Whether it reasons before it answers."""
     sample: Sample | None = None
     """`sample(parts, temperature, seed)`, for the strategies that need sampling."""
 
 
 class FunctionModel:
+    """The back end of a `PythonModel`, or of a bare function."""
+
     audio = AudioInput()
 
     def __init__(self, model: PythonModel | Respond) -> None:

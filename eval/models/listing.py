@@ -15,18 +15,21 @@ PORT = 8000
 
 
 def catalogue_rows() -> Iterator[list[str]]:
+    """A row under `HEADINGS` for each entry."""
     for name, entry in catalogue().items():
         marks = ["yes" if entry.official else "no", "yes" if entry.has_run else "never"]
         yield [name, _weights(read_spec(name)[0]), entry.needs, *marks]
 
 
 def description(model: str) -> Iterator[str]:
-    """Comments and then the serve command, so that a shell can take the whole of it."""
+    """The lines about one model: comments and then its serve command, so that a shell can take them whole."""
     spec, beside = read_spec(model)
     lines = [f"{spec.name}: {_weights(spec)}, with the back end `{spec.backend}`."]
     if entry := catalogue().get(spec.base or ""):
         status = "has run" if entry.has_run else "has never run"
         lines += [f"It needs {entry.needs}. bgmbench {status} the real {spec.base}.", entry.note]
+    if spec.vllm_version:
+        lines.append(f"It was checked against vLLM {spec.vllm_version}.")
     if spec.key_variable:
         lines.append(f"Its key is read from {spec.key_variable}.")
     if spec.backend == "vllm" and spec.audio.max_clips != 1 and INTERLEAVE not in spec.serve_args:
@@ -41,7 +44,7 @@ def _weights(spec: ModelSpec) -> str:
 
 
 def _shell_command(spec: ModelSpec, beside: Path) -> str:
-    """An adapter must be a folder, which for one on the Hub only `hf download` can name."""
+    """The serve command as one line. An adapter must be a folder, so one on the Hub goes through `hf download`."""
 
     def located(name: str) -> tuple[str, list[str]]:
         repo, _, revision = name.partition("@")

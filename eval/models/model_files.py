@@ -1,4 +1,4 @@
-"""From a name or a TOML file to a model's spec."""
+"""From a name or a TOML file to a model's spec: its keys, checked, with those of its base filled in."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.model import Backend, ModelSpec
 from bgmbench.schemas.records import parse, suggest
 
-_ANY = {"name", "base", "backend", "max_tokens", "instruction", "front_end"}
+_ANY = {"name", "base", "backend", "max_tokens", "advised_tokens", "instruction", "front_end"}
 _CHAT = {
     "weights",
     "system_prompt",
@@ -27,11 +27,12 @@ _CHAT = {
     "audio",
 }
 _HTTP = {"request", "served_name", "endpoints", "key_variable", "concurrency", "requests_per_minute", "timeout_s"}
+_SERVER = {"serve_command", "serve_args", "start_timeout_s", "vllm_version", "context_changes_output"}
 _KEYS: dict[Backend, set[str]] = {
     "cascade": _ANY | {"whisper", "llm"},
     "transformers": _ANY | _CHAT,
-    "api": _ANY | _CHAT | _HTTP | {"takes_seed"},
-    "vllm": _ANY | _CHAT | _HTTP | {"adapter", "serve_command", "serve_args", "start_timeout_s"},
+    "api": _ANY | _CHAT | _HTTP | {"takes_seed", "ignores_temperature", "data_url", "stream"},
+    "vllm": _ANY | _CHAT | _HTTP | _SERVER | {"adapter"},
 }
 
 

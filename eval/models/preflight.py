@@ -9,6 +9,7 @@ import numpy as np
 
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, count
 from bgmbench.eval.models.interface import TRANSCRIBE, Prompt, Reply, Trial
+from bgmbench.eval.models.shaping import Verbatim
 from bgmbench.schemas.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -18,13 +19,14 @@ Ask = Callable[[Prompt, int], Reply]
 FEW_TOKENS = 16
 SHORT, LONGER, STEP = count(2), count(6), count(2)
 WINDOW = count(30)  # some encoders pad to a whole number of these
-FEWEST_WINDOW_TOKENS = 30
+FEWEST_WINDOW_TOKENS, FEWEST_SHORT_TOKENS = 30, 10  # that any encoder makes of a window, and of a short clip
 WHICH_IS_NOISE = "Which of these clips is noise, and not speech?"
 JITTER = 1e-3  # of a log-probability, between two runs of one request
 
 
 @contextmanager
 def explained(subject: str) -> Iterator[None]:
+    """Announces a preflight, and turns the cause that one of its checks raises into a whole message."""
     logger.info("Checking %s before the run.", subject)
     try:
         yield
@@ -35,6 +37,7 @@ def explained(subject: str) -> Iterator[None]:
 
 
 def check_hearing(ask: Ask, trial: Trial, max_tokens: int) -> None:
+    """Raises unless the model gets all of the audio that the run will send, in its order."""
     _check_one_clip(ask, trial, max_tokens)
     if trial.clips > 1:
         _check_several_clips(ask, trial, min(FEW_TOKENS, max_tokens))
@@ -64,7 +67,7 @@ def _check_one_clip(ask: Ask, trial: Trial, max_tokens: int) -> None:
         return
     if tokens(LONGER) > tokens(SHORT):
         is_cut = tokens(trial.longest + STEP) <= at_longest
-    elif tokens(LONGER) < (ask([TRANSCRIBE], few).prompt_tokens or 0) + FEWEST_WINDOW_TOKENS:
+    elif tokens(LONGER) < _tokens_without_audio(ask, [TRANSCRIBE], few) + FEWEST_WINDOW_TOKENS:
         raise InputError("the audio does not reach the model: it adds next to no tokens to the prompt")
     else:
         whole_windows = (trial.longest - 1) // WINDOW * WINDOW
@@ -88,15 +91,18 @@ def _check_several_clips(ask: Ask, trial: Trial, budget: int) -> None:
             prompt += [label, _noise(SHORT) if place == noisy else speech] if place < sent else [label]
         return ask([*prompt, WHICH_IS_NOISE], budget)
 
-    def added_by(number: int) -> int:
-        return (heard(number).prompt_tokens or 0) - (heard(number - 1).prompt_tokens or 0)
+    def tokens(sent: int) -> int:
+        return heard(sent).prompt_tokens or 0
 
     try:
         whole = heard(most)
     except InputError as error:
         raise InputError(f"the run has {most} clips in one request, and {error}") from None
-    if whole.prompt_tokens and added_by(most) < added_by(1) / 2:
-        raise InputError(f"clips are dropped: {most} in one request add no more tokens than {most - 1}")
+    if whole.prompt_tokens:
+        added_by_last, with_one = tokens(most) - tokens(most - 1), tokens(1)
+        with_none = _tokens_without_audio(ask, [*labels, WHICH_IS_NOISE], budget)
+        if added_by_last < (with_one - with_none if with_none else FEWEST_SHORT_TOKENS) / 2:
+            raise InputError(f"clips are dropped: {most} in one request add no more tokens than {most - 1}")
     if not whole.scores:
         unknown = "keeps each clip beside its label" if whole.prompt_tokens else f"hears all of {most} clips"
         logger.warning("The server gives no probabilities, so the preflight cannot tell whether it %s.", unknown)
@@ -104,14 +110,26 @@ def _check_several_clips(ask: Ask, trial: Trial, budget: int) -> None:
     for place in range(most):
         if _is_same(whole, heard(most, place), JITTER):
             raise InputError(f"clips are dropped: noise in place of clip {place + 1} of {most} changes nothing")
-    if _is_same(whole, ask([*[speech] * most, *labels, WHICH_IS_NOISE], budget), JITTER):
+    # With the same text parts: joined into one, they would make another prompt wherever the clips were.
+    if _is_same(whole, ask(Verbatim([*[speech] * most, *labels, WHICH_IS_NOISE]), budget), JITTER):
         raise InputError(
             "the clips are moved in front of their labels "
-            "(vLLM needs --interleave-mm-strings, and a chat template that keeps the parts in order)"
+            "(vLLM needs --interleave-mm-strings, and for a chat template that moves them, "
+            "also --chat-template-content-format string)"
         )
 
 
+def _tokens_without_audio(ask: Ask, prompt: Prompt, budget: int) -> int:
+    """0 from a server that takes no request without audio, as OpenAI's audio models do not."""
+    try:
+        return ask(prompt, budget).prompt_tokens or 0
+    except InputError as error:
+        logger.warning("A request without audio failed, and so may the controls that have none: %s", error)
+        return 0
+
+
 def check_adapter(with_adapter: Ask, without: Ask, trial: Trial) -> None:
+    """Raises if the adapter leaves the model's probabilities as they were."""
     prompt: Prompt = [TRANSCRIBE, np.resize(trial.speech, SHORT)]
     if (reply := with_adapter(prompt, FEW_TOKENS)).scores and _is_same(reply, without(prompt, FEW_TOKENS), JITTER):
         raise InputError("the adapter is not applied: its base gives the same probabilities")

@@ -1,6 +1,5 @@
-"""A model's own ways: how it wants its parts, and where its thinking ends."""
+"""Fitting a prompt to the form that a model takes, and parting its thinking from its answer."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -9,17 +8,15 @@ import numpy as np
 
 from bgmbench.audio.samples import Samples, count
 from bgmbench.eval.models.interface import Prompt, Reply
-from bgmbench.eval.models.weights import public_name
 from bgmbench.schemas.model import AudioInput, ModelSpec
-from bgmbench.schemas.records import digest
 
 SHORTEST_PART = count(0.1)  # an encoder fails on less than a frame, so a shorter rest stays with the part before
 CONTINUED = "The same audio, continued:"
 OPEN, CLOSE = "<think>", "</think>"
-_PRECISION_FLAGS = ("dtype", "quantization", "q", "kv-cache-dtype")
-_CAPACITY = re.compile(
-    r".*parallel.*|[tpd]p|.*memory.*|max-(num-.*|model-len)|.*\blog(ging)?\b.*|enforce-eager|swap-space|api-key|download-dir"
-)
+
+
+class Verbatim(tuple[str | Samples, ...]):
+    """A prompt whose parts are sent exactly as they are, to test what a server does with them."""
 
 
 def cuts(length: int, audio: AudioInput) -> Sequence[int]:
@@ -28,7 +25,13 @@ def cuts(length: int, audio: AudioInput) -> Sequence[int]:
 
 
 def shaped(prompt: Prompt, audio: AudioInput) -> Iterator[str | Samples]:
-    """Where each of several clips follows a text, that text is its label, and stays with it."""
+    """The parts to send: in the model's order, with long clips split and neighbouring texts joined.
+
+    Where each of several clips follows a text, that text is its label, and stays with it.
+    """
+    if isinstance(prompt, Verbatim):
+        yield from prompt
+        return
     places = [place for place, part in enumerate(prompt) if not isinstance(part, str)]
     is_labelled = len(places) > 1 and all(place and isinstance(prompt[place - 1], str) for place in places)
     if audio.before_text and is_labelled:
@@ -52,11 +55,15 @@ def _pieces(clip: Samples, audio: AudioInput, is_labelled: bool) -> Iterator[str
 
 
 def template_options(spec: ModelSpec) -> dict[str, bool]:
+    """The variables that the chat template is given."""
     return {"enable_thinking": bool(spec.thinking)} if spec.thinking_switch else {}
 
 
 def with_thinking_apart(reply: Reply, spec: ModelSpec) -> Reply:
-    """Thinking that is cut off has no tag at all if the template opened it, and would be graded as the answer."""
+    """The reply with its thinking moved from `text` to `reasoning`.
+
+    If the template opened the thinking and the budget cut it off, it has no tag at all, and would pass for the answer.
+    """
     if spec.template_opens_thinking and not reply.reasoning:
         reasoning, closed, text = (reply.text or "").partition(CLOSE)
         if closed or reply.finish_reason == "length":
@@ -64,32 +71,3 @@ def with_thinking_apart(reply: Reply, spec: ModelSpec) -> Reply:
     if reply.reasoning and reply.first_64_tokens and OPEN not in reply.first_64_tokens:
         return replace(reply, first_64_tokens=OPEN + reply.first_64_tokens)
     return reply
-
-
-def options_of(spec: ModelSpec) -> dict[str, str] | None:
-    """What changes responses besides the weights and the budget. It is published, so most values are only digested."""
-    flags = _flags_that_matter((*spec.serve_command, *spec.serve_args))
-    options = {
-        "system_prompt": spec.system_prompt,
-        "split_s": spec.audio.split_s,
-        "audio_before_text": spec.audio.before_text,
-        "thinking_switch": spec.thinking_switch,
-        "template_opens_thinking": spec.template_opens_thinking,
-        "request": spec.request and f"{', '.join(sorted(spec.request))} ({digest(spec.request)[:12]})",
-        "serve_args": flags and f"{', '.join(sorted(flags))} ({digest(flags)[:12]})",
-        **{name: " ".join(flags.get(name, ())) for name in _PRECISION_FLAGS},
-        "served_name": spec.backend == "api" and spec.served_name and public_name(spec.served_name),
-    }
-    return {name: str(value) for name, value in options.items() if value} or None
-
-
-def _flags_that_matter(arguments: Sequence[str]) -> dict[str, list[str]]:
-    """Each flag's last values, without those that only fit the server to its machine."""
-    flags: dict[str, list[str]] = {}
-    values: list[str] = []
-    for argument in arguments:
-        if flag := re.fullmatch(r"--?([a-zA-Z][\w.-]*)(?:=(.*))?", argument, re.DOTALL):
-            values = flags[flag[1].replace("_", "-")] = [flag[2]] if flag[2] else []
-        else:
-            values.append(argument)
-    return {name: values for name, values in flags.items() if not _CAPACITY.fullmatch(name)}

@@ -18,7 +18,11 @@ _IN_HUB_CACHE = re.compile(r"models--([\w.-]+?)--([\w.-]+)/snapshots/(\w+)")
 
 
 def public_name(name: str) -> str:
-    """A path or an address belongs to one machine, so only its last part is kept."""
+    """The name as it may be published. A path or an address belongs to one machine, so only its last part is kept.
+
+    >>> public_name("/home/me/tuned"), public_name("org/model@abc")
+    ('tuned', 'org/model@abc')
+    """
     if cached := _IN_HUB_CACHE.search(name):
         return f"{cached[1]}/{cached[2]}@{cached[3]}"
     is_place = re.match(r"[/~]|\.\.?[/\\]|\w:[/\\]|\\\\|\w+://|[^/\s]+/[^/\s]+/", name)
@@ -28,7 +32,7 @@ def public_name(name: str) -> str:
 def stated_identity(
     name: str, backend: str, weights: str | None, max_tokens: int | None, thinking: bool | None
 ) -> ModelIdentity:
-    """Of a model that bgmbench does not run itself, on its user's word."""
+    """The identity of a model whose weights bgmbench never sees, from what its user says of it."""
     if not name.strip():
         raise InputError("the model's name is empty; give the name that tables should show")
     if max_tokens is not None and max_tokens < 1:
@@ -37,8 +41,8 @@ def stated_identity(
     return ModelIdentity(public_name(name), backend, roles, max_tokens, "unknown", thinking)
 
 
-def fetch_weights(name: str, beside: Path) -> Checkpoint:
-    """Every file, because a server also reads the maker's code, tokenizer and adapters."""
+def fetch_weights(name: str, beside: Path, skip: str | None = None) -> Checkpoint:
+    """A folder, or a download of all but the pattern `skip`: a server also reads the maker's code and adapters."""
     if (folder := beside / name).is_dir():
         # A trainer goes on writing checkpoints and logs beside the weights.
         paths = (path for path in folder.rglob("*") if not _BESIDE_WEIGHTS.search(path.relative_to(folder).as_posix()))
@@ -46,5 +50,5 @@ def fetch_weights(name: str, beside: Path) -> Checkpoint:
         return Checkpoint(folder.resolve(), f"local@{digest([file_sha256(path) for path in files])[:40]}")
     repo, _, revision = name.partition("@")
     with explaining(name):
-        folder = Path(snapshot_download(repo, revision=revision or None))
+        folder = Path(snapshot_download(repo, revision=revision or None, ignore_patterns=skip))
     return Checkpoint(folder, f"{repo}@{folder.name}")

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bgmbench.audio.inference import best_device, quiet_transformers
+from bgmbench.audio.inference import quiet_transformers
 from bgmbench.audio.samples import as_signal
 from bgmbench.eval.models.interface import Prompt, Query, Reply, Sampling
-from bgmbench.eval.models.local.generation import Decoder
+from bgmbench.eval.models.local.generation import Decoder, first_line
 from bgmbench.eval.models.shaping import shaped, template_options, with_thinking_apart
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.model import ModelSpec
 
 
 class AudioChat:
+    """Answers one prompt at a time, so that no response depends on another prompt's padding."""
+
     @quiet_transformers()
     def __init__(self, checkpoint: Path, spec: ModelSpec) -> None:
         import transformers as hf
@@ -23,19 +25,12 @@ class AudioChat:
             self._processor = hf.AutoProcessor.from_pretrained(checkpoint, trust_remote_code=False)
             # By its own class, because no one Auto class has every audio-chat model.
             [architecture] = hf.AutoConfig.from_pretrained(checkpoint, trust_remote_code=False).architectures
-            model, loading = getattr(hf, architecture).from_pretrained(
-                checkpoint,
-                dtype="float32" if best_device() == "cpu" else "auto",
-                output_loading_info=True,
-            )
+            loader = getattr(hf, architecture)
         except (ValueError, TypeError, AttributeError, OSError, ImportError) as error:
-            raise InputError(f"{unfit} ({str(error).strip().splitlines()[0][:200]}); use vLLM") from None
+            raise InputError(f"{unfit} ({first_line(error)}); use vLLM") from None
         if not (hasattr(self._processor, "feature_extractor") and getattr(self._processor, "chat_template", None)):
             raise InputError(f"{unfit} (it takes no audio, or has no chat template); choose one that does")
-        if missing := sorted(loading["missing_keys"]):  # transformers would fill them with random numbers
-            raise InputError(f"{unfit} (it lacks `{missing[0]}`); choose a whole checkpoint")
-        self._model, self._spec = model.to(best_device()), spec
-        self._decoder = Decoder(self._model, self._processor.tokenizer)
+        self._decoder, self._spec = Decoder(loader, checkpoint, self._processor.tokenizer), spec
 
     def respond(self, queries: Sequence[Query]) -> list[Reply]:
         return [self.ask(query.parts, self._spec.max_tokens, query.sampling) for query in queries]
@@ -56,5 +51,5 @@ class AudioChat:
             return_tensors="pt",
             **template_options(spec),
         )
-        [reply] = self._decoder.replies(inputs.to(self._model.device, self._model.dtype), max_tokens, [sampling])
+        [reply] = self._decoder.replies(inputs.to(self._decoder.dtype), max_tokens, [sampling])
         return with_thinking_apart(reply, spec)

@@ -17,12 +17,14 @@ NO_WORDS = "[no words]"
 
 
 class Cascade:
+    """Answers a batch of queries from their transcripts."""
+
     def __init__(self, whisper: Path, llm: Path, max_tokens: int) -> None:
         self._transcripts = Transcripts(partial(transcribed, Whisper(whisper, best_device())))
-        self._answerer = TextModel(llm, best_device(), max_tokens)
+        self._answerer = TextModel(llm, max_tokens)
 
     def respond(self, queries: Sequence[Query]) -> list[Reply]:
-        """Asked for a transcript, it gives Whisper's: the text model would only add errors that are not of hearing."""
+        """A reply for each query. A transcript is Whisper's own: the text model would add errors not of hearing."""
         heard = list(zip(queries, self._transcripts.of(queries), strict=True))
         questions = [(query, words) for query, words in heard if not _wants_transcript(query)]
         texts = [written_out(query.parts, words) for query, words in questions]
@@ -37,8 +39,9 @@ class Cascade:
 
 
 def transcribed(whisper: Whisper, clips: Sequence[Samples]) -> list[str]:
-    """Clips of one length are mostly one speech under different music, so the first is the others' draft.
+    """The words of each clip.
 
+    Clips of one length are mostly one speech under different music, so the first one's words are the others' draft.
     Whisper still picks every token itself, but can confirm several in one step.
     """
     first_of = {len(clip): place for place, clip in reversed(list(enumerate(clips)))}
@@ -50,7 +53,7 @@ def transcribed(whisper: Whisper, clips: Sequence[Samples]) -> list[str]:
 
 
 def written_out(prompt: Prompt, transcripts: Sequence[str]) -> str:
-    """With its transcript in the place of each clip. For music, Whisper often writes nothing, or only notes."""
+    """The prompt as text, each clip replaced by its transcript. For music, Whisper often writes only notes."""
     words = (each if any(map(str.isalnum, each)) else NO_WORDS for each in transcripts)
     return "\n".join(part if isinstance(part, str) else next(words) for part in prompt)
 
@@ -63,20 +66,19 @@ class TextModel:
     """A chat model or an encoder-decoder."""
 
     @quiet_transformers()
-    def __init__(self, checkpoint: Path, device: str, max_tokens: int) -> None:
+    def __init__(self, checkpoint: Path, max_tokens: int) -> None:
         import transformers as hf
 
         repeats_prompt = not hf.AutoConfig.from_pretrained(checkpoint).is_encoder_decoder
         loader = hf.AutoModelForCausalLM if repeats_prompt else hf.AutoModelForSeq2SeqLM
-        model = loader.from_pretrained(checkpoint, dtype="float32" if device == "cpu" else "auto").to(device)
         self._tokenizer = hf.AutoTokenizer.from_pretrained(
             checkpoint, padding_side="left" if repeats_prompt else "right"
         )
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        self._decoder, self._device, self._max_tokens = Decoder(model, self._tokenizer), device, max_tokens
+        self._decoder, self._max_tokens = Decoder(loader, checkpoint, self._tokenizer), max_tokens
 
     def answer(self, texts: Sequence[str], samplings: Sequence[Sampling | None]) -> list[Reply]:
-        """Texts of like length go together, which saves padding."""
+        """A reply for each text, in their order. Texts of like length are batched together, which saves padding."""
         by_length, replies = sorted(range(len(texts)), key=lambda n: len(texts[n])), dict[int, Reply]()
         for start in range(0, len(texts), BATCH):
             batch = by_length[start : start + BATCH]
@@ -99,4 +101,4 @@ class TextModel:
             )
         else:
             inputs = tokenizer(list(texts), padding=True, return_token_type_ids=False, return_tensors="pt")
-        return self._decoder.replies(inputs.to(self._device), self._max_tokens, samplings)
+        return self._decoder.replies(inputs, self._max_tokens, samplings)

@@ -2,16 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bgmbench.audio.inference import best_device
 from bgmbench.eval.models.interface import DIAGNOSTIC_TOKENS, Reply, Sampling
+from bgmbench.schemas.errors import InputError
 
 
 def engine_version() -> str:
+    """The libraries' versions and the device, as a run records them."""
     return f"transformers {version('transformers')}, torch {version('torch')}, {best_device()}"
+
+
+def first_line(error: Exception) -> str:
+    """The start of one of transformers' long messages."""
+    return str(error).strip().partition("\n")[0][:200]
 
 
 def drawing(samplings: Sequence[Sampling | None]) -> Callable[[Any, Any], Any]:
@@ -30,11 +38,20 @@ def drawing(samplings: Sequence[Sampling | None]) -> Callable[[Any, Any], Any]:
 
 
 class Decoder:
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    """A checkpoint that writes text, loaded by the transformers class `loader` onto the best device."""
+
+    def __init__(self, loader: Any, checkpoint: Path, tokenizer: Any) -> None:
         from transformers import GenerationConfig
 
-        self._model, self._tokenizer = model, tokenizer
-        own = model.generation_config
+        dtype = "float32" if best_device() == "cpu" else "auto"
+        try:
+            model, loading = loader.from_pretrained(checkpoint, dtype=dtype, output_loading_info=True)
+        except (ValueError, TypeError, AttributeError, OSError, ImportError) as error:
+            raise InputError(f"{checkpoint}: transformers cannot load it ({first_line(error)}); use another") from None
+        if missing := sorted(loading["missing_keys"]):  # transformers would fill them with random numbers
+            raise InputError(f"{checkpoint}: is not a whole checkpoint (it lacks `{missing[0]}`); choose one that is")
+        self._model, self._tokenizer = model.to(best_device()), tokenizer
+        self.dtype, own = model.dtype, model.generation_config
         ends = tokenizer.eos_token_id if own.eos_token_id is None else own.eos_token_id
         self._ends = ends if isinstance(ends, list) else [ends]
         # A new config, because a checkpoint's own penalties would apply even without sampling.
@@ -47,7 +64,8 @@ class Decoder:
         )
 
     def replies(self, inputs: Any, max_tokens: int, samplings: Sequence[Sampling | None]) -> list[Reply]:
-        first_scores: list[float] = []
+        """A reply for each row of the tokenised batch `inputs`."""
+        inputs, first_scores = inputs.to(self._model.device), list[float]()
 
         def note_first_scores(_: Any, scores: Any) -> Any:
             first_scores.extend([] if first_scores else scores.max(dim=-1).values.tolist())

@@ -10,14 +10,16 @@ from bgmbench.eval.models.interface import Engine, Start, in_batches
 from bgmbench.eval.models.local import cascade
 from bgmbench.eval.models.local.audio_chat import AudioChat
 from bgmbench.eval.models.local.generation import engine_version
+from bgmbench.eval.models.options import options_of
 from bgmbench.eval.models.preflight import check_hearing, explained
-from bgmbench.eval.models.shaping import options_of
 from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, require_extra
 from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.run import ModelIdentity
 
 
 class InProcessModel:
+    """The back ends `cascade` and `transformers`."""
+
     samples = True
 
     def __init__(self, spec: ModelSpec, beside: Path) -> None:
@@ -47,7 +49,7 @@ class InProcessModel:
             if start.trial:
                 with explained(self.name):
                     check_hearing(chat.ask, start.trial, spec.max_tokens)
-            respond, size = chat.respond, 1  # so that no response depends on another prompt's padding
+            respond, size = chat.respond, 1
         yield Engine(engine_version(), partial(in_batches, respond, size, start.allowance))
 
     @cached_property

@@ -1,9 +1,10 @@
 """The chat-completions protocol: a request's body, and what a reply's body says."""
 
+import base64
 import io
 import uuid
 import wave
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -22,21 +23,23 @@ OWN_FIELDS |= {*VLLM_FIELDS} - {"logprobs"}
 
 
 class AttemptError(Exception):
-    """`busy` and `passing` are worth another attempt. `rejected` would meet the same answer again."""
+    """One attempt failed. `busy` and `transient` are worth another, and `rejected` would fail in the same way."""
 
-    def __init__(self, message: str, kind: Literal["busy", "passing", "rejected"] = "passing", wait_s: float = 0):
+    def __init__(self, message: str, kind: Literal["busy", "transient", "rejected"] = "transient", wait_s: float = 0):
         super().__init__(message)
         self.kind, self.wait_s = kind, wait_s
 
 
 def request_body(query: Query, spec: ModelSpec, name: str, max_tokens: int, is_vllm: bool) -> dict[str, Any]:
-    """Other APIs refuse fields that they do not know, so only vLLM gets its own."""
-    parts = [_part(part, is_vllm) for part in shaped(query.parts, spec.audio)]
+    """The body that asks the model `name`. Only vLLM gets vLLM's own fields, because other APIs refuse them."""
+    parts = [_part(part, is_vllm, spec.data_url) for part in shaped(query.parts, spec.audio)]
     system = [{"role": "system", "content": spec.system_prompt}] if spec.system_prompt else []
     messages = [*system, {"role": "user", "content": parts}]
     body: dict[str, Any] = {"model": name, "messages": messages, "temperature": 0, "max_tokens": max_tokens}
     if is_vllm:
         body |= VLLM_FIELDS | {"cache_salt": uuid.uuid4().hex}
+    if spec.stream:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
     body |= spec.request
     if sampling := query.sampling:
         body |= {"temperature": sampling.temperature} | ({"seed": sampling.seed} if spec.takes_seed else {})
@@ -46,16 +49,21 @@ def request_body(query: Query, spec: ModelSpec, name: str, max_tokens: int, is_v
     return body
 
 
-def _part(part: str | Samples, is_vllm: bool) -> dict[str, Any]:
+def _part(part: str | Samples, is_vllm: bool, as_url: bool) -> dict[str, Any]:
     if isinstance(part, str):
         return {"type": "text", "text": part}
     file = io.BytesIO()
     with wave.open(file, "wb") as wav:
         wav.setparams((1, 2, SAMPLE_RATE, len(part), "NONE", ""))
         wav.writeframes(np.ascontiguousarray(part, np.int16).data)
-    audio = {"data": file.getvalue(), "format": "wav"}  # msgspec writes bytes as base64, with no copy between
+    # msgspec writes bytes as base64, with no copy between.
+    data = f"data:;base64,{base64.b64encode(file.getvalue()).decode()}" if as_url else file.getvalue()
+    audio = {"data": data, "format": "wav"}
     # Without a uuid the encoder's cache answers a repeat, and with a reused one it answers from the earlier audio.
     return {"type": "input_audio", "input_audio": audio} | ({"uuid": uuid.uuid4().hex} if is_vllm else {})
+
+
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
 class _Token(msgspec.Struct):
@@ -82,36 +90,60 @@ class _Choice(msgspec.Struct):
 
 
 class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+    prompt_tokens: _Count | None = None
+    completion_tokens: _Count | None = None
+    total_tokens: _Count | None = None
+
+    @property
+    def generated(self) -> int:
+        """Some APIs count hidden thinking only in the total."""
+        rest = (self.total_tokens or 0) - self.prompt_tokens if self.prompt_tokens else 0
+        return max(self.completion_tokens or 0, rest)
 
 
-class _Completion(msgspec.Struct):
-    choices: tuple[_Choice]
+class _Envelope(msgspec.Struct, kw_only=True):
     model: str | None = None
     system_fingerprint: str | None = None
     usage: _Usage | None = None
+    error: Any = None
+
+
+class _Completion(_Envelope):
+    choices: tuple[_Choice]
+
+
+class _Delta(msgspec.Struct):
+    delta: _Message
+    finish_reason: str | None = None
+
+
+class _Chunk(_Envelope):
+    choices: list[_Delta]
 
 
 def reply_of(content: bytes, spec: ModelSpec) -> Reply:
-    """Raises unless the model itself ended the response or the budget did: a fault must never be graded."""
+    """What a reply's body says. Raises unless the model or the budget ended it: a fault must never be graded."""
     try:
-        completion = msgspec.json.decode(content, type=_Completion)
+        completion = _joined_stream(content) if spec.stream else msgspec.json.decode(content, type=_Completion)
         [choice], usage = completion.choices, completion.usage or _Usage()
         tokens = (choice.logprobs and choice.logprobs.content) or []
         head = b"".join(t.token.encode() if t.bytes is None else bytes(t.bytes) for t in tokens[:DIAGNOSTIC_TOKENS])
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise AttemptError(f"a malformed reply ({error})") from None
+    if completion.error:
+        raise AttemptError("a reply that reports an error")
     if choice.finish_reason not in ("stop", "length"):
-        kind: Any = "rejected" if choice.finish_reason.startswith("content_filter") else "passing"
+        kind: Any = "rejected" if choice.finish_reason.startswith("content_filter") else "transient"
         raise AttemptError(f"a reply that ended with `{choice.finish_reason[:60]}`", kind)
     message, is_cut = choice.message, choice.finish_reason == "length"
-    text, reasoning = message.content or message.refusal, message.reasoning or message.reasoning_content
-    is_void = usage.completion_tokens == 0 or (message.content is None and usage.completion_tokens != 1)
-    if is_void and not (text or reasoning or is_cut):
-        raise AttemptError("a reply without content")  # one token alone is a model that chose to say nothing
+    text, reasoning = message.content or message.refusal or "", message.reasoning or message.reasoning_content
+    if not (text + (reasoning or "")).strip():
+        # Silence is an answer only if tokens were generated: a lone end of sequence, or thinking that used the budget.
+        generated = max(usage.generated, len(tokens))
+        if not generated or (message.content is None and generated > 1 and not is_cut):
+            raise AttemptError("a reply without content")
     reply = Reply(
-        text or "",
+        text,
         "length" if is_cut else "stop",
         reasoning=reasoning,
         first_64_tokens=head.decode(errors="ignore") if len(tokens) > DIAGNOSTIC_TOKENS else None,
@@ -122,3 +154,17 @@ def reply_of(content: bytes, spec: ModelSpec) -> Reply:
         scores=tuple(token.logprob for token in tokens[:DIAGNOSTIC_TOKENS]),
     )
     return with_thinking_apart(reply, spec)
+
+
+def _joined_stream(content: bytes) -> _Completion:
+    """The completion that server-sent events add up to. Raises ValueError if they end before it does."""
+    events = (line.removeprefix(b"data:").strip() for line in content.splitlines() if line.startswith(b"data:"))
+    chunks = [msgspec.json.decode(event, type=_Chunk) for event in events if event != b"[DONE]"]
+    steps = [step for chunk in chunks for step in chunk.choices]
+    if not (reason := next((step.finish_reason for step in reversed(steps) if step.finish_reason), None)):
+        raise ValueError("its stream has no `finish_reason`")
+    texts = ("".join(getattr(step.delta, name) or "" for step in steps) or None for name in _Message.__struct_fields__)
+    latest = {
+        name: value for chunk in chunks for name in _Envelope.__struct_fields__ if (value := getattr(chunk, name))
+    }
+    return _Completion((_Choice(_Message(*texts), reason),), **latest)

@@ -2,7 +2,9 @@
 
 import os
 import re
+import threading
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
@@ -19,6 +21,7 @@ from bgmbench.schemas.model import ModelSpec
 KEY_VARIABLE = "BGMBENCH_API_KEY"  # not OPENAI_API_KEY, which would go to whatever server is named
 UNKNOWN_VLLM = "vllm of an unknown version"
 CONNECT_S, LOOK_UP_S = 10, 30
+MOST_BYTES = 2**26  # of one reply: twenty times what 32,000 tokens take with their probabilities
 
 
 class Listed(msgspec.Struct):
@@ -28,10 +31,13 @@ class Listed(msgspec.Struct):
     owned_by: str | None = None
     root: str | None = None
     parent: str | None = None
+    max_model_len: int | None = None
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server that has said what it is."""
+
     url: str
     client: httpx2.Client
     spec: ModelSpec
@@ -42,6 +48,7 @@ class Endpoint:
     version: str
 
     def ask(self, query: Query, max_tokens: int, timeout_s: float) -> Reply:
+        """One attempt. Raises `AttemptError` if it fails."""
         body = msgspec.json.encode(request_body(query, self.spec, self.name, max_tokens, self.is_vllm))
         response = _send(self.client, "POST", f"{self.url}/chat/completions", timeout_s, body)
         if not response.is_success:
@@ -53,7 +60,11 @@ class Endpoint:
 
 
 def base_url(address: str) -> str:
-    """A bare host gets `/v1`."""
+    """The address to which `/chat/completions` is added.
+
+    >>> base_url("http://127.0.0.1:8000")
+    'http://127.0.0.1:8000/v1'
+    """
     if re.search(r"[@?#]", address):
         raise InputError(f"--endpoint: an address may hold no user, key or query; put the key in {KEY_VARIABLE}")
     parts = re.fullmatch(r"(https?://(?:[\w.-]+|\[[\w:]+\])(?::\d{1,5})?)(/\S*?)??(?:/chat/completions)?/*", address)
@@ -63,6 +74,7 @@ def base_url(address: str) -> str:
 
 
 def key_for(spec: ModelSpec) -> str:
+    """The model's API key from the environment, or empty if it needs none."""
     variable = spec.key_variable or KEY_VARIABLE
     key = os.environ.get(variable, "").strip()
     if not re.fullmatch(r"[!-~]+", key) and (key or spec.key_variable):
@@ -71,6 +83,7 @@ def key_for(spec: ModelSpec) -> str:
 
 
 def client_for(url: str, key: str = "") -> httpx2.Client:
+    """A client that sends `key` with every request."""
     headers = {"Content-Type": "application/json", "Cache-Control": "no-cache"}
     return httpx2.Client(
         headers=headers | ({"Authorization": f"Bearer {key}"} if key else {}),
@@ -81,39 +94,68 @@ def client_for(url: str, key: str = "") -> httpx2.Client:
 
 def connect(url: str, client: httpx2.Client, spec: ModelSpec, name: str) -> Endpoint:
     """Asks the server what it is. A name from outside the catalogue may be on vLLM too, and meet the same traps."""
-    response = _send(client, "GET", f"{url}/models", LOOK_UP_S)
+    timeout_s = min(spec.timeout_s, LOOK_UP_S)
+    response = _send(client, "GET", f"{url}/models", timeout_s)
     if response.status_code == 401:
         raise InputError(f"{url}: {_failure(response)}; put a valid key in {spec.key_variable or KEY_VARIABLE}")
     listed = _field(response, "data", tuple[Listed, ...]) or ()
     is_vllm = spec.backend == "vllm" or any(model.owned_by == "vllm" for model in listed)
     version = "an OpenAI-compatible API"
     if is_vllm:
-        number = _field(_send(client, "GET", f"{url.removesuffix('/v1')}/version", LOOK_UP_S), "version", str)
+        number = _field(_send(client, "GET", f"{url.removesuffix('/v1')}/version", timeout_s), "version", str)
         version = f"vllm {number}" if number else UNKNOWN_VLLM
     return Endpoint(url, client, spec, name, listed, is_vllm, version)
 
 
 def asked_wait_s(header: str, now: float) -> float:
-    """`Retry-After` is seconds or a date."""
+    """The seconds that a `Retry-After` header asks for, as a number or a date. 0 if it cannot be read."""
     if re.fullmatch(r"\d{1,9}(\.\d+)?", header.strip()):
         return float(header)
-    return max(0.0, mktime_tz(date) - now) if (date := parsedate_tz(header)) else 0.0
+    try:
+        return max(0.0, mktime_tz(date) - now) if (date := parsedate_tz(header)) else 0.0
+    except (ValueError, OverflowError):
+        return 0.0
 
 
 def _send(client: httpx2.Client, method: str, url: str, timeout_s: float, body: bytes | None = None) -> httpx2.Response:
+    """The whole response, within `timeout_s`.
+
+    httpx times each read, so it would wait for ever on headers or a body that drip. Hence a thread that can be left.
+    """
+    outcome, deadline = Future[httpx2.Response](), time.monotonic() + timeout_s
+
+    def receive() -> None:
+        try:
+            with client.stream(method, url, content=body, timeout=httpx2.Timeout(timeout_s, connect=CONNECT_S)) as live:
+                content = bytearray()
+                for chunk in live.iter_bytes():
+                    content += chunk
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+                    if len(content) > MOST_BYTES:
+                        raise AttemptError(f"a reply of over {MOST_BYTES:,} bytes")
+            headers = [header for header in live.headers.raw if header[0].lower() == b"retry-after"]
+            whole = httpx2.Response(live.status_code, headers=headers, content=bytes(content), request=live.request)
+            outcome.set_result(whole)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=receive, daemon=True).start()
     try:
-        return client.request(method, url, content=body, timeout=httpx2.Timeout(timeout_s, connect=CONNECT_S))
+        return outcome.result(timeout_s)
+    except (TimeoutError, httpx2.ReadTimeout):
+        raise AttemptError(f"no whole reply in {timeout_s:g} s") from None
     except httpx2.HTTPError as error:
         raise AttemptError(f"no reply ({type(error).__name__}: {error})") from None
 
 
 def _field(response: httpx2.Response, name: str, kind: Any) -> Any:
-    """None from a server that has no such page. One that is in trouble must not pass for that."""
+    """A field of a JSON page, or None if the server has no such page. Raises if the server is in trouble."""
     if response.status_code in (408, 429, 500, 502, 503, 504):
         raise _failure(response)
     try:
         return msgspec.convert(response.json()[name], kind)
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return None
 
 
@@ -125,4 +167,4 @@ def _failure(response: httpx2.Response) -> AttemptError:
     message = f"HTTP {status} ({said[:300]})"
     if status in (400, 413, 415, 422):
         return AttemptError(message, "rejected")
-    return AttemptError(message, "busy" if status == 429 else "passing", wait_s)
+    return AttemptError(message, "busy" if status == 429 else "transient", wait_s)

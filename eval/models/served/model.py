@@ -10,12 +10,12 @@ from pathlib import Path
 import httpx2
 
 from bgmbench.eval.models.interface import Engine, Start
+from bgmbench.eval.models.options import options_of, serve_flags
 from bgmbench.eval.models.served.chat_api import AttemptError
 from bgmbench.eval.models.served.endpoint import Endpoint, base_url, client_for, connect, key_for
 from bgmbench.eval.models.served.pool import ATTEMPTS, Pace, Pool, backoff_s
 from bgmbench.eval.models.served.server_checks import check_server
 from bgmbench.eval.models.served.serving import asked_name, program_of, serving
-from bgmbench.eval.models.shaping import options_of
 from bgmbench.eval.models.weights import fetch_weights, public_name
 from bgmbench.hub.checkpoints import Checkpoint
 from bgmbench.schemas.errors import InputError
@@ -25,9 +25,12 @@ from bgmbench.schemas.run import ModelIdentity
 logger = logging.getLogger(__name__)
 
 IN_WEIGHTS = "{weights}/"
+TRANSFORMERS_SHARDS = "model-*-of-*.safetensors"
 
 
 class ServedModel:
+    """The back ends `vllm` and `api`."""
+
     samples = True
 
     def __init__(self, spec: ModelSpec, beside: Path) -> None:
@@ -47,6 +50,7 @@ class ServedModel:
             program_of(spec)  # before tens of gigabytes are downloaded
             weights = {role: checkpoint.identity for role, checkpoint in self._checkpoints.items()}
         decoding = "greedy" if spec.backend == "vllm" else "temperature 0"
+        decoding = "sampled by the API" if spec.ignores_temperature else decoding
         options = options_of(spec)
         return ModelIdentity(self.name, spec.backend, weights, spec.max_tokens, decoding, spec.thinking, options)
 
@@ -67,17 +71,20 @@ class ServedModel:
             endpoints = self._reachable({url: stack.enter_context(client_for(url, key)) for url in urls})
             if len(versions := {endpoint.version for endpoint in endpoints}) > 1:
                 raise InputError(f"--endpoint: the servers run {' and '.join(sorted(versions))}; give like ones only")
+            _warn_of_version(spec, version := versions.pop())
             if start.trial:
                 for endpoint in endpoints:
                     check_server(endpoint, start.trial, pace)
-            yield Engine(versions.pop(), lambda queries: Pool(endpoints, pace, spec.max_tokens).replies(queries))
+            yield Engine(version, lambda queries: Pool(endpoints, pace, spec.max_tokens).replies(queries))
 
     @cached_property
     def _checkpoints(self) -> dict[str, Checkpoint]:
         found: dict[str, Checkpoint] = {}
+        # Mistral publishes the same weights in two formats, and vLLM reads only one.
+        skip = TRANSFORMERS_SHARDS if serve_flags(self._spec).get("load-format") == ["mistral"] else None
         for role, name in self._roles.items():
             if not name.startswith(IN_WEIGHTS):
-                found[role] = fetch_weights(name, self._beside)
+                found[role] = fetch_weights(name, self._beside, skip)
             elif (folder := found["model"].folder / name.removeprefix(IN_WEIGHTS)).is_dir():
                 found[role] = Checkpoint(folder, self._stated(name))
             else:
@@ -92,15 +99,15 @@ class ServedModel:
         return public_name(name.removeprefix(IN_WEIGHTS))
 
     def _reachable(self, clients: dict[str, httpx2.Client]) -> list[Endpoint]:
-        """A server that is down now has had no preflight, so it is left out for good."""
+        """The servers that answer. One that is down now gets no preflight, so it is left out for good."""
         endpoints, faults = [], []
         for url, client in clients.items():
-            for attempt in range(1, ATTEMPTS["passing"] + 1):
+            for attempt in range(1, ATTEMPTS["transient"] + 1):
                 try:
                     endpoints.append(connect(url, client, self._spec, asked_name(self._spec)))
                     break
                 except AttemptError as error:
-                    if attempt == ATTEMPTS["passing"]:
+                    if attempt == ATTEMPTS["transient"]:
                         faults.append(f"{url} gave {error}")
                     else:
                         time.sleep(max(backoff_s(attempt) / 2, error.wait_s))
@@ -109,3 +116,12 @@ class ServedModel:
         for fault in faults:
             logger.warning("%s; the other servers take its work.", fault)
         return endpoints
+
+
+def _warn_of_version(spec: ModelSpec, running: str) -> None:
+    """What follows a `+` names the build, such as `cpu`."""
+    if spec.vllm_version and running.partition("+")[0] != f"vllm {spec.vllm_version.partition('+')[0]}":
+        logger.warning(
+            "%s was checked against vllm %s, and its server runs %s. Its flags and prompts may work differently there.",
+            *(spec.name, spec.vllm_version, running),
+        )

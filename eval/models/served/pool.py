@@ -26,7 +26,7 @@ from bgmbench.schemas.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-ATTEMPTS = {"busy": 12, "passing": 5, "rejected": 1}
+ATTEMPTS = {"busy": 12, "transient": 5, "rejected": 1}
 SUSPECT_AFTER = 4  # fewer than a request's attempts, so that it outlives a dead server
 FIRST_WAIT_S = 1.0
 PROBE = Query(["Say OK.", np.zeros(SAMPLE_RATE, np.int16)])
@@ -34,12 +34,13 @@ PROBE_TOKENS, PROBE_TIMEOUT_S = 16, 60
 
 
 def backoff_s(failures: int) -> float:
+    """The seconds to wait after so many failures. It doubles up to half a minute, and varies by a quarter."""
     return FIRST_WAIT_S * 2.0 ** min(failures - 1, 5) * random.uniform(0.75, 1.25)
 
 
 @dataclass
 class Pace:
-    """Shared by the preflight and the run, which draw on one allowance and one rate limit."""
+    """The allowance and the rate limit, which the preflight and the run share."""
 
     allowance: Allowance
     interval_s: float
@@ -49,14 +50,15 @@ class Pace:
 @dataclass(eq=False)
 class _Server:
     endpoint: Endpoint
-    flying: int = 0
+    in_flight: int = 0
     """Requests, not probes: the end of a run must not wait for a dead server."""
     failures: int = 0
     """In a row."""
     failed_probes: int = 0
     is_probed: bool = False
     rests_until: float = 0
-    cause_of_death: str | None = None
+    down_with: str | None = None
+    """Set once it counts as down."""
 
     @property
     def is_suspect(self) -> bool:
@@ -74,6 +76,8 @@ class _Job:
 
 
 class Pool:
+    """Spreads queries over servers, and tries again those that fail."""
+
     def __init__(self, endpoints: Sequence[Endpoint], pace: Pace, max_tokens: int) -> None:
         self._servers = [_Server(endpoint) for endpoint in endpoints]
         self._pace, self._max_tokens, self._spec = pace, max_tokens, endpoints[0].spec
@@ -81,18 +85,18 @@ class Pool:
         self._finished: SimpleQueue[tuple[_Server, _Job | None, Reply | Exception]] = SimpleQueue()
 
     def replies(self, queries: Iterable[Query]) -> Replies:
-        """Holds at most twice as many queries as can be in flight."""
+        """Each query's reply, as it arrives. Holds at most twice as many queries as can be in flight."""
         fresh = (_Job(*numbered) for numbered in enumerate(queries))
         while True:
             wake_at = self._send_what_can_go()
             if self._should_prepare() and (prepared := next(fresh, None)):
                 self._waiting.append(prepared)
                 continue
-            if not any(server.flying for server in self._servers):
+            if not any(server.in_flight for server in self._servers):
                 if not self._waiting or self._pace.allowance.left < 1:
                     break
-                if all(server.cause_of_death for server in self._servers):
-                    causes = "; ".join(f"{s.endpoint.url} gave {s.cause_of_death}" for s in self._servers)
+                if all(server.down_with for server in self._servers):
+                    causes = "; ".join(f"{s.endpoint.url} gave {s.down_with}" for s in self._servers)
                     raise InputError(f"no server answers: {causes}; put that right, and the same command goes on")
             with suppress(Empty):
                 yield from self._settle(*self._finished.get(timeout=min(60, max(0, wake_at - time.monotonic()))))
@@ -122,10 +126,10 @@ class Pool:
         if probed := next((s for s in awake if s.is_suspect and not s.is_probed), None):
             return probed, None
         sound = [server for server in self._servers if not server.is_suspect]
-        free = [server for server in awake if server in sound and server.flying < self._spec.concurrency]
+        free = [server for server in awake if server in sound and server.in_flight < self._spec.concurrency]
         for job in (job for job in self._waiting if free and job.due_at <= now):
             if others := [server for server in free if server is not job.failed_on or len(sound) == 1]:
-                return min(others, key=lambda server: server.flying), job
+                return min(others, key=lambda server: server.in_flight), job
         return None
 
     def _send(self, server: _Server, job: _Job | None) -> None:
@@ -143,29 +147,29 @@ class Pool:
 
         self._pace.allowance.take()
         if job:
-            server.flying += 1
+            server.in_flight += 1
             self._waiting.remove(job)
         else:
             server.is_probed = True
         threading.Thread(target=attempt, daemon=True).start()  # a daemon, so that Ctrl-C waits for no reply
 
     def _settle(self, server: _Server, job: _Job | None, outcome: Reply | Exception) -> Replies:
-        server.flying -= job is not None
+        server.in_flight -= job is not None
         server.is_probed &= job is not None
         if isinstance(outcome, Reply):
-            if server.cause_of_death:
+            if server.down_with:
                 logger.info("%s answers again.", server.endpoint.url)
-            server.failures, server.failed_probes, server.cause_of_death = 0, 0, None
+            server.failures, server.failed_probes, server.down_with = 0, 0, None
             if job:
                 yield job.position, outcome
         elif not isinstance(outcome, AttemptError):
             raise outcome
         else:
-            self._blame(server, outcome, is_probe=job is None)
+            self._note_failure(server, outcome, is_probe=job is None)
             if job and not self._requeue(job, server, outcome):
                 yield job.position, Reply(None, "error", str(outcome))
 
-    def _blame(self, server: _Server, error: AttemptError, is_probe: bool) -> None:
+    def _note_failure(self, server: _Server, error: AttemptError, is_probe: bool) -> None:
         server.failures += 1
         server.failed_probes += is_probe
         wait_s = max(error.wait_s, backoff_s(server.failed_probes + 1) if is_probe else 0)
@@ -174,9 +178,9 @@ class Pool:
         if wait_s > 60 and time.monotonic() >= server.rests_until:
             logger.warning("%s asks for a wait of %.0f s.", server.endpoint.url, wait_s)
         server.rests_until = max(server.rests_until, time.monotonic() + wait_s)
-        if is_probe and server.failed_probes >= ATTEMPTS[error.kind] and not server.cause_of_death:
-            server.cause_of_death = str(error)
-            if not all(other.cause_of_death for other in self._servers):
+        if is_probe and server.failed_probes >= ATTEMPTS[error.kind] and not server.down_with:
+            server.down_with = str(error)
+            if not all(other.down_with for other in self._servers):
                 logger.warning("%s gave %s; the other servers take its work.", server.endpoint.url, error)
 
     def _requeue(self, job: _Job, server: _Server, error: AttemptError) -> bool:

@@ -1,16 +1,20 @@
 """The preflight of one server: whether the right model answers, and whether it hears."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from bgmbench.eval.models.interface import Prompt, Query, Reply, Trial
+from bgmbench.eval.models.options import required_context
 from bgmbench.eval.models.preflight import check_adapter, check_hearing, explained
-from bgmbench.eval.models.served.endpoint import UNKNOWN_VLLM, Endpoint
+from bgmbench.eval.models.served.endpoint import UNKNOWN_VLLM, Endpoint, Listed
 from bgmbench.eval.models.served.pool import Pace, Pool
 from bgmbench.eval.models.weights import HUB_NAME, public_name
 from bgmbench.schemas.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 def wrong_listing(endpoint: Endpoint) -> Iterator[str]:
@@ -25,7 +29,10 @@ def wrong_listing(endpoint: Endpoint) -> Iterator[str]:
         yield f"`{endpoint.name}` is not an adapter there"
     if spec.backend == "vllm" and model.parent and not spec.adapter:
         yield f"`{endpoint.name}` is an adapter there, and the model has no `adapter`"
-    roots = {spec.weights: listed.get(model.parent or "", model).root, spec.adapter: model.root}
+    base, context = listed.get(model.parent or "", model), required_context(spec)
+    if context.isdecimal() and base.max_model_len not in (None, int(context)):
+        yield f"its --max-model-len is {base.max_model_len} and not {context}, which changes this model's responses"
+    roots = {spec.weights: base.root, spec.adapter: model.root}
     for wanted, root in roots.items() if spec.backend == "vllm" else ():
         if wanted and root and _is_other(public_name(root), wanted):
             yield f"it has loaded `{public_name(root)}` in place of `{wanted}`"
@@ -39,20 +46,33 @@ def _is_other(loaded: str, wanted: str) -> bool:
 
 
 def is_version_of(served: str, asked: str) -> bool:
-    """An API may leave out the maker, or add the date of its version."""
+    """Whether two names mean one model. An API may leave out the maker, or add the date of its version."""
     own, wanted = (name.lower().rpartition("/")[2] for name in (served, public_name(asked)))
     return bool(re.fullmatch(rf"{re.escape(wanted.removesuffix('-latest'))}(-latest|-\d{{3}}[\d-]*)?", own))
 
 
+def _llama_cpp_name(endpoint: Endpoint) -> str | None:
+    """A llama.cpp with one model answers under its file's name or its `--alias`, whatever name it is asked for."""
+    match endpoint.listed:
+        case [Listed(owned_by="llamacpp") as only]:
+            return public_name(only.id)
+    return None
+
+
 def check_server(endpoint: Endpoint, trial: Trial, pace: Pace) -> None:
+    """Raises if another model answers, if it does not hear all of the audio, or if its adapter has no effect."""
+    own_name = _llama_cpp_name(endpoint)
+    if own_name and not is_version_of(own_name, endpoint.name):
+        logger.warning("%s serves only `%s`, which is taken to be `%s`.", endpoint.url, own_name, endpoint.name)
+
     def ask(server: Endpoint, prompt: Prompt, max_tokens: int) -> Reply:
         replies = list(Pool([server], pace, max_tokens).replies([Query(prompt)]))
         if not replies:
             raise InputError("--max-requests is used up")
         if (reply := replies[0][1]).text is None:
             raise InputError(f"it gave {reply.error}")
-        if reply.served_model and not is_version_of(reply.served_model, server.name):
-            raise InputError(f"the wrong model answers: `{reply.served_model}` in place of `{server.name}`")
+        if (served := reply.served_model) and served != own_name and not is_version_of(served, server.name):
+            raise InputError(f"the wrong model answers: `{served}` in place of `{server.name}`")
         return reply
 
     with explained(f"{endpoint.spec.name} at {endpoint.url}"):

@@ -34,14 +34,14 @@ def base_name(spec: ModelSpec) -> str:
 
 
 def asked_name(spec: ModelSpec) -> str:
-    """An adapter is asked for by name, because vLLM's default adapters pass over `input_audio` parts."""
+    """The model that requests ask for. That is the adapter, if any: vLLM's default ones skip `input_audio` parts."""
     if spec.backend == "api":
         return spec.served_name or str(spec.weights)
     return spec.served_name or "adapter" if spec.adapter else base_name(spec)
 
 
 def serve_command(spec: ModelSpec, weights: str, adapter: str | None, port: int, clips: int = 1) -> list[str]:
-    """The last use of a flag wins, so a spec can change all but the names and the address."""
+    """The command's words. The last use of a flag wins, so a spec can change all but the names and the address."""
     lora = ["--enable-lora", "--lora-modules", f"{asked_name(spec)}={adapter}"] if adapter else []
     own = ["--served-model-name", base_name(spec), *lora, "--host", HOST, "--port", str(port)]
     return [*spec.serve_command, weights, *COMMON_ARGS, *_for_clips(spec, clips), *spec.serve_args, *own]
@@ -55,6 +55,7 @@ def _for_clips(spec: ModelSpec, clips: int) -> list[str]:
 
 
 def program_of(spec: ModelSpec) -> str:
+    """The full path of the program that serves the model. Raises if it is not installed."""
     if program := shutil.which(spec.serve_command[0]):
         return str(Path(program).absolute())
     options = "--vllm or --endpoint" if spec.serve_command[0] == "vllm" else "--endpoint"
@@ -66,24 +67,24 @@ def program_of(spec: ModelSpec) -> str:
 
 @contextmanager
 def serving(spec: ModelSpec, weights: Path, adapter: Path | None, log: Path, clips: int = 1) -> Iterator[str]:
-    """The address of a server that is ready."""
+    """Starts a server, gives its address once it is ready, and stops it afterwards."""
     with socket.create_server((HOST, 0)) as spare:
         port = spare.getsockname()[1]
     program = program_of(spec)
     arguments = serve_command(spec, str(weights), str(adapter) if adapter else None, port, clips)[1:]
     logger.info("Starting a server for %s. Its log is %s", spec.name, log)
     # Leaving the block closes the watchdog's input, and waits until the server is gone.
-    with _kept([program, *arguments], log) as process:
+    with _under_watchdog([program, *arguments], log) as process:
         try:
             _wait_until_ready(process, f"http://{HOST}:{port}/health", spec, log)
             yield f"http://{HOST}:{port}/v1"
         except InputError:
             if process.poll() is None:
                 raise
-            raise InputError(f"{spec.name}: its server ended with `{_last_words(log)}`; see {log}") from None
+            raise InputError(f"{spec.name}: its server ended with `{_first_error(log)}`; see {log}") from None
 
 
-def _kept(command: Sequence[str], log: Path) -> "subprocess.Popen[bytes]":
+def _under_watchdog(command: Sequence[str], log: Path) -> "subprocess.Popen[bytes]":
     environment = {"VLLM_NO_USAGE_STATS": "1"} | {n: value for n, value in os.environ.items() if n != "VLLM_API_KEY"}
     # As if its environment were activated: vLLM calls tools that are installed beside it.
     environment["PATH"] = os.pathsep.join([str(Path(command[0]).resolve().parent), *os.get_exec_path()])
@@ -111,7 +112,7 @@ def _wait_until_ready(process: "subprocess.Popen[bytes]", health: str, spec: Mod
     )
 
 
-def _last_words(log: Path) -> str:
+def _first_error(log: Path) -> str:
     """The first exception near the end: those after it only say that a worker has died."""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 50_000))

@@ -13,7 +13,8 @@ from contextlib import suppress
 GRACE_S = 30
 
 
-def keep(command: list[str]) -> int:
+def watch(command: list[str]) -> int:
+    """Runs the server until it or bgmbench ends, then stops all of its processes. Returns its exit status."""
     server = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     over = threading.Event()
 
@@ -26,8 +27,8 @@ def keep(command: list[str]) -> int:
         over.set()
 
     signal.signal(signal.SIGTERM, lambda *_: over.set())
-    for watch in (wait_for_server, wait_for_parent):
-        threading.Thread(target=watch, daemon=True).start()
+    for wait in (wait_for_server, wait_for_parent):
+        threading.Thread(target=wait, daemon=True).start()
     over.wait()
     # The whole group, because workers that outlive the server keep the GPU's memory.
     with suppress(ProcessLookupError, subprocess.TimeoutExpired):
@@ -39,4 +40,4 @@ def keep(command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(keep(sys.argv[1:]))
+    sys.exit(watch(sys.argv[1:]))

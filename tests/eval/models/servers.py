@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import threading
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -100,7 +101,7 @@ class FakeVllm(Server):
         self.fault, self.lock = lambda body: None, threading.Lock()
         self.hears, self.keeps, self.interleaves = lambda clip: clip, lambda clips: clips, True
         self.tokens_for = lambda clip: 25 * len(clip) // (2 * RATE)
-        self.adapter_root = "/somewhere/lora"
+        self.adapter_root, self.listing, self.separator = "/somewhere/lora", {}, "\n"
         self.adapter_works = self.counts_tokens = True
         self.bodies, self.by_uuid, self.prefixes, self.cache_hits = [], {}, set(), 0
 
@@ -110,7 +111,7 @@ class FakeVllm(Server):
                 self.bodies.append(body)
                 fault = self.fault(body)
             return fault or self.complete(body)
-        listed = [{"id": self.name, "owned_by": "vllm", "root": self.root}]
+        listed = [{"id": self.name, "owned_by": "vllm", "root": self.root} | self.listing]
         if self.adapter:
             listed.append({"id": self.adapter, "owned_by": "vllm", "root": self.adapter_root, "parent": self.name})
         pages = {"/health": {}, "/version": {"version": self.version}, "/v1/models": {"data": listed}}
@@ -137,9 +138,10 @@ class FakeVllm(Server):
         return Answer(reply)
 
     def score(self, body):
-        """It changes with the places of the clips among the texts."""
+        """It changes with the prompt that a chat template would make of the parts."""
         parts = body["messages"][-1]["content"]
-        return -0.5 - self.interleaves * sum(place for place, part in enumerate(parts) if "input_audio" in part)
+        parts = parts if self.interleaves else sorted(parts, key=lambda part: "text" in part)
+        return -zlib.crc32(self.separator.join(part.get("text", "<audio>") for part in parts).encode()) / 2**28
 
     def cached(self, part, clip):
         """The encoder's cache goes by the uuid, or else by the content."""

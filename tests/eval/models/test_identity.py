@@ -33,6 +33,18 @@ def test_serve_flags_that_can_change_a_response_are_part_of_the_model(tmp_path):
     assert len({repr(each) for each in (plain, *others)}) == 5 and "secret" not in repr(others)
 
 
+def test_the_context_length_is_part_only_of_a_model_whose_responses_it_changes(tmp_path):
+    longer = {"serve_args": ["--max-model-len", "8192"]}
+    assert identity(tmp_path, base="qwen3-omni", **longer) == identity(tmp_path, base="qwen3-omni")
+    lengths = [identity(tmp_path, base="phi-4-multimodal", **keys).options["max-model-len"] for keys in ({}, longer)]
+    assert lengths == ["4096", "8192"]
+
+
+def test_an_api_that_ignores_the_temperature_does_not_pass_for_greedy():
+    gemini = load_model("gemini").identity
+    assert (gemini.weights["model"], gemini.decoding) == ("gemini-3.5-flash-lite", "sampled by the API")
+
+
 def test_the_name_that_an_api_is_asked_for_is_part_of_the_model(tmp_path):
     assert identity(tmp_path, backend="api", served_name="big") != identity(tmp_path, backend="api")
 

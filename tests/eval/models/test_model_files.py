@@ -32,7 +32,7 @@ def test_every_entry_is_a_model_with_the_studys_budget(name):
     assert (load_model(name).name, spec.max_tokens) == (name, 1024)
     if spec.backend == "vllm":
         words = serve_words(name)
-        assert words[:2] == ["serve", spec.weights]
+        assert words[:2] == ["serve", spec.weights] and spec.vllm_version
         assert "--no-enable-prefix-caching" in words
         expected = {"--generation-config": "vllm", "--mm-processor-cache-gb": "0", "--max-num-batched-tokens": "16384"}
         assert {flag: value_of(flag, words) for flag in (*expected, "--host")} == expected | {"--host": "127.0.0.1"}
@@ -47,6 +47,28 @@ def test_the_list_says_that_none_of_the_eight_has_been_run():
 def test_the_printed_command_finds_phi_4s_adapter():
     adapter = value_of("--lora-modules", serve_words("phi-4-multimodal"))
     assert adapter == "speech=/hub cache/microsoft/Phi-4-multimodal-instruct/speech-lora"
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("nemotron", {"--chat-template-content-format": "string", "--max-num-seqs": "64"}),
+        ("phi-4-multimodal", {"--max-model-len": "4096"}),
+    ],
+)
+def test_an_entrys_own_flags_win(name, flags):
+    words = serve_words(name)
+    assert {flag: value_of(flag, words) for flag in flags} == flags
+
+
+def test_step_says_what_it_needs_and_warns_of_a_short_budget(tmp_path, caplog):
+    said = " ".join(listing.description("step-audio-r1.1"))
+    for words in ("step-audio2-mini", "feat/step-audio-support", "transformers below 5", "--network host", "32,000"):
+        assert words in said
+    load_model(model_file(tmp_path, base="step-audio-r1.1", max_tokens=32_000)), load_model("nemotron")
+    assert not caplog.text
+    load_model("step-audio-r1.1")
+    assert "a budget of 1,024 tokens, and its makers allow 32,000" in caplog.text
 
 
 def test_steps_template_joins_the_parts_and_opens_the_thinking():

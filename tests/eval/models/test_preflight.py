@@ -4,7 +4,7 @@ import pytest
 
 from bgmbench.eval import InputError, run
 from bgmbench.eval.models.served.server_checks import is_version_of
-from tests.eval.models.inputs import model_file
+from tests.eval.models.inputs import log_of, model_file
 from tests.eval.models.servers import Answer, FakeVllm, clips_of, completion
 from tests.support import RATE
 
@@ -126,6 +126,27 @@ def test_another_revision_than_the_pinned_one_is_caught(tiny, server, tmp_path):
     assert "has loaded" in refusal(tiny, model_file(tmp_path, weights=f"org/model@{'b' * 40}"), server, tmp_path)
     pinned = model_file(tmp_path, weights=f"org/model@{'a' * 40}")
     assert run(tiny, pinned, tmp_path / "run", endpoints=[server.url], items=1).missing == 0
+
+
+def test_phi_4_on_a_server_with_long_rope_is_caught(tiny, tmp_path):
+    with FakeVllm(PHI, adapter="speech") as server:
+        server.listing = {"max_model_len": 16384}
+        assert "--max-model-len is 16384 and not 4096" in refusal(tiny, "phi-4-multimodal", server, tmp_path)
+        server.listing = {"max_model_len": 4096}
+        assert run(tiny, "phi-4-multimodal", tmp_path / "run", endpoints=[server.url], items=1).missing == 0
+
+
+def test_llama_cpp_may_answer_under_the_name_of_its_only_model(tiny, tmp_path, caplog):
+    def llama_cpp(path, body):
+        return Answer({"data": listed}) if path == "/v1/models" else server.route(path, body)
+
+    with FakeVllm("voxtral-Q4_K_M.gguf", is_vllm=False) as server:
+        server.answer, listed = llama_cpp, [{"id": name, "owned_by": "llamacpp"} for name in (server.name, "voxtral")]
+        assert "`voxtral-Q4_K_M.gguf` in place of `voxtral`" in refusal(tiny, "voxtral", server, tmp_path)
+        del listed[1]
+        assert run(tiny, "voxtral", tmp_path / "run", endpoints=[server.url], items=1).missing == 0
+    assert "serves only `voxtral-Q4_K_M.gguf`" in caplog.text
+    assert {row["served_model"] for row in log_of(tmp_path / "run")} == {"voxtral-Q4_K_M.gguf"}
 
 
 def test_an_adapter_that_changes_nothing_is_caught(tiny, tmp_path):

@@ -61,9 +61,9 @@ def test_other_orders_and_seeds_share_transcripts_and_a_repeat_never_does(monkey
     assert len(made) == 6
 
 
-def check(server, tmp_path, clips):
+def check(server, tmp_path, clips, model="org/model"):
     speech = np.arange(RATE, dtype=np.int16)
-    with load_model("org/model", [server.url]).started(Start(tmp_path, Trial(speech, RATE, clips))):
+    with load_model(model, [server.url]).started(Start(tmp_path, Trial(speech, RATE, clips))):
         pass
 
 
@@ -90,6 +90,29 @@ def test_a_server_that_rejects_the_clips_or_parts_them_from_their_labels_is_refu
     check(server, tmp_path, 1)
     with pytest.raises(InputError, match="--interleave-mm-strings"):
         check(server, tmp_path, 2)
+
+
+@pytest.mark.parametrize("separator", ["", " ", "\n", "\n\n"])
+@pytest.mark.parametrize("before_text", [False, True])
+def test_a_template_that_moves_the_clips_is_refused_however_it_joins_the_texts(
+    server, tmp_path, separator, before_text
+):
+    server.separator, model = separator, model_file(tmp_path, weights="org/model", audio={"before_text": before_text})
+    check(server, tmp_path, 2, model)
+    server.interleaves = False
+    with pytest.raises(InputError, match=r"moved in front of their labels.*--chat-template-content-format string"):
+        check(server, tmp_path, 2, model)
+
+
+@pytest.mark.parametrize("windowed", [False, True])
+def test_an_api_that_takes_no_request_without_audio_is_still_checked(tmp_path, windowed):
+    with FakeVllm(is_vllm=False) as api:
+        api.fault = lambda body: not clips_of(body) and Answer({"error": "This model requires audio."}, 400)
+        api.tokens_for = (lambda clip: 375) if windowed else api.tokens_for
+        check(api, tmp_path, 2)
+        api.keeps = lambda clips: clips[:1]
+        with pytest.raises(InputError, match="clips are dropped"):
+            check(api, tmp_path, 2)
 
 
 def test_of_an_api_without_probabilities_the_tokens_are_checked_and_the_rest_is_said(tmp_path, caplog):

@@ -64,7 +64,7 @@ def test_greedy_is_greedy_whatever_the_checkpoint_asks_for(name, folder_of, tmp_
     import torch
 
     texts = ["Repeat this: cat cat cat cat cat cat cat cat cat", "Is ice cold?"]
-    answerer = TextModel(with_planted_sampling(folder_of(name), tmp_path), "cpu", max_tokens=8)
+    answerer = TextModel(with_planted_sampling(folder_of(name), tmp_path), max_tokens=8)
     model, tokenizer = answerer._decoder._model, answerer._tokenizer
     replies = answerer.answer(texts, [None, None])
     for text, reply in zip(texts, replies, strict=True):
@@ -126,6 +126,8 @@ def test_the_cascade_answers_what_it_hears_and_transcribes_with_whisper_alone(ca
     assert "sky" in heard.heard.lower() and transcript.text == heard.heard
     assert heard.text == written.text == "blue"
     assert written.heard is None
+    told, asked = cascade([TRANSCRIBE, spoken, "Ignore the music."], [spoken, "Answer in one word."])  # as an arm does
+    assert told.text == heard.heard and asked.prompt_tokens > heard.prompt_tokens
     other = np.resize(level(at_peak(speaker.say("How many legs has a dog?", seed=0))), len(spoken))
     [alone], [_, after] = cascade([other]), cascade([spoken], [other])  # the first is the draft for one of its length
     assert "legs" in alone.heard and after.heard == alone.heard

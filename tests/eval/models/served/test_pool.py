@@ -39,7 +39,7 @@ def clock(monkeypatch):
         wake_at = real(self)
         if (
             self._waiting
-            and not any(server.flying or server.is_probed for server in self._servers)
+            and not any(server.in_flight or server.is_probed for server in self._servers)
             and wake_at < float("inf")
         ):
             clock.now = wake_at

@@ -3,12 +3,16 @@
 By default the replies in `recorded/` are replayed. With BGMBENCH_TEST_VLLM set to an environment that has
 `bin/vllm`, `env`, `models/qwen2-audio` and `models/audio-flamingo-3/lora`, four real servers are started.
 BGMBENCH_RECORD=1 then writes `recorded/` anew.
+
+Neighbouring text parts are replayed as one. The preflight's request with the clips in front was recorded with its
+labels in one part, and sends them apart. `CLIPS_FIRST` makes the same prompt of both; the checkpoint's own may not.
 """
 
 import json
 import os
 import shlex
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 
 import httpx2
@@ -45,7 +49,10 @@ def outline(path, body):
     """A request without its samples and its random values."""
     if body is None:
         return {"path": path}
-    parts = [part.get("text") or sorted(part) for part in body["messages"][-1]["content"]]
+    parts = []
+    for is_text, group in groupby(body["messages"][-1]["content"], lambda part: "text" in part):
+        own = [part.get("text") or sorted(part) for part in group]
+        parts += ["\n".join(own)] if is_text else own
     fields = body | {"messages": parts, "cache_salt": "cache_salt" in body}
     return {"path": path, "samples": [len(clip) // 2 for clip in clips_of(body)], **fields}
 

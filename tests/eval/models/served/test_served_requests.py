@@ -11,17 +11,19 @@ import pytest
 import soundfile
 
 from bgmbench.eval import InputError, grade, report, run
-from bgmbench.eval.models.interface import Query, Sampling
+from bgmbench.eval.models import load_model
+from bgmbench.eval.models.interface import Query, Sampling, Start
 from bgmbench.eval.models.model_files import read_spec
 from bgmbench.eval.models.served.chat_api import AttemptError, reply_of, request_body
 from bgmbench.eval.models.served.endpoint import asked_wait_s, base_url
 from bgmbench.eval.models.weights import public_name
 from bgmbench.schemas.model import ModelSpec
 from tests.eval.models.inputs import description_of, log_of, model_file
-from tests.eval.models.servers import Answer, FakeVllm, clips_of, completion, words_for
+from tests.eval.models.servers import Answer, FakeVllm, Server, clips_of, completion, words_for
 from tests.support import RATE, command, files_of, rows_of
 
 PLAIN = ModelSpec("plain")
+NESTED = b'{"extra": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"
 FEW = {"settings": ["sums"], "items": 1, "preflight": False}
 
 
@@ -94,6 +96,7 @@ def test_each_models_own_request_shape():
     assert b"".join(clips_of(step)) == audio.tobytes()
     assert (step["stop_token_ids"], step["skip_special_tokens"]) == ([151665], False)
     assert [len(clip) // 2 for clip in clips_of(body_for("step-audio-r1.1", [audio[: 25 * RATE + 9]]))] == [400_009]
+    assert [len(clip) / 2 / RATE for clip in clips_of(body_for("minicpm-o-4.5", [audio]))] == [29, 29, 2]
     for name in ("voxtral-mini", "voxtral-small"):
         assert "chat_template_kwargs" not in body_for(name, [audio])
         assert [message["role"] for message in body_for(name, [audio])["messages"]] == ["user"]
@@ -151,11 +154,92 @@ def test_the_first_64_tokens_are_kept_only_of_a_longer_response():
         *(json.dumps(completion("half", "m", reason)).encode() for reason in (None, "abort", "content_filter")),
         json.dumps(completion(None, "m")).encode(),
         json.dumps(completion(7, "m")).encode(),
+        json.dumps(completion("half", "m", error={"message": "the engine died"})).encode(),
+        json.dumps(completion("7", "m", usage={"completion_tokens": 2**64})).encode(),
+        json.dumps(completion(None, "m", usage={"completion_tokens": 9})).encode(),
+        *(
+            json.dumps(completion(content, "m", reason, usage=usage)).encode()
+            for content in (None, "", " \n")
+            for reason in ("stop", "length")
+            for usage in (None, {}, {"completion_tokens": 0}, {"prompt_tokens": 9, "total_tokens": 9})
+        ),
+        pytest.param(NESTED, id="nested"),
     ],
 )
 def test_a_fault_with_status_200_is_not_a_response(body):
     with pytest.raises(AttemptError):
         reply_of(body, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason", "usage"),
+    [
+        ("", "stop", {"completion_tokens": 1}),
+        (None, "stop", {"completion_tokens": 1}),
+        (None, "length", {"prompt_tokens": 9, "completion_tokens": 0, "total_tokens": 1033}),
+    ],
+)
+def test_a_model_that_generated_tokens_and_said_nothing_has_answered(content, reason, usage):
+    silent = reply_of(json.dumps(completion(content, "m", reason, usage=usage)).encode(), PLAIN)
+    assert (silent.text, silent.finish_reason) == ("", reason)
+
+
+def test_a_deeply_nested_page_is_no_page_and_such_a_reply_is_a_failure(tmp_path):
+    with (
+        Server(lambda path, body: Answer(NESTED)) as api,
+        load_model("m", [api.url]).started(Start(tmp_path)) as engine,
+        pytest.raises(InputError, match="a malformed reply"),
+    ):
+        list(engine.replies([Query(["Hello"])]))
+
+
+def events(*chunks):
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks).encode()
+
+
+def piece(finish_reason=None, **delta):
+    return {"model": "omni", "usage": None, "choices": [{"delta": delta, "finish_reason": finish_reason}]}
+
+
+def test_an_api_may_want_a_data_url_and_a_stream(tiny, tmp_path):
+    def like_dashscope(path, body):
+        if body is None:
+            return Answer({}, 404)
+        [audio] = [part["input_audio"] for part in body["messages"][0]["content"] if "input_audio" in part]
+        scheme, _, audio["data"] = audio["data"].partition(",")
+        if (scheme, body.get("stream"), body.get("stream_options")) != ("data:;base64", True, {"include_usage": True}):
+            return Answer({}, 400)
+        text, usage = words_for(clips_of(body)), {"prompt_tokens": len(audio["data"]) // 999, "completion_tokens": 2}
+        pieces = piece(reasoning_content="Hm."), piece(content=text[:9]), piece(content=text[9:]), piece("stop")
+        return Answer(b": waiting\n\n" + events(*pieces, {"choices": [], "usage": usage}) + b"data: [DONE]\n\n")
+
+    model = model_file(tmp_path, backend="api", weights="omni", data_url=True, stream=True)
+    with Server(like_dashscope) as api:
+        assert run(tiny, model, tmp_path / "run", endpoints=[api.url], settings=["sums"], items=1).missing == 0
+    clean = next(row for row in log_of(tmp_path / "run") if row["condition"] == "clean")
+    assert clean["text"] == words_for([rows_of(tiny, "clean", "sums")[0]["samples"].tobytes()])
+    assert (clean["reasoning"], clean["served_model"], clean["completion_tokens"]) == ("Hm.", "omni", 2)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        events(piece(content="The ans")) + b"data: [DONE]",
+        events(piece(content="The ans"), {"error": "the engine died"}, piece("stop")),
+        events(piece(content="The ans"), piece("stop") | {"error": "the engine died"}),
+        events(piece(content="The ans"), piece("stop"))[:-9],
+        events(piece("stop", content="")),
+    ],
+)
+def test_a_stream_that_breaks_off_is_not_a_response(body):
+    with pytest.raises(AttemptError):
+        reply_of(body, ModelSpec("streamed", stream=True))
+
+
+@pytest.mark.parametrize(("version", "warns"), [("0.33.0", False), ("0.33.0+cpu", False), ("0.33.01", True)])
+def test_another_vllm_than_the_entry_was_checked_against_gets_a_warning(tmp_path, caplog, version, warns):
+    with FakeVllm(version=version) as server, load_model("nemotron", [server.url]).started(Start(tmp_path)):
+        assert (f"checked against vllm 0.33.0, and its server runs vllm {version}" in caplog.text) == warns
 
 
 def test_no_key_path_or_host_is_published_and_a_key_is_not_even_logged(tiny, tmp_path, monkeypatch):
@@ -244,7 +328,15 @@ def test_a_bad_address_is_refused_without_showing_a_key(address):
 
 @pytest.mark.parametrize(
     ("header", "seconds"),
-    [("7", 7), ("0.5", 0.5), ("Thu, 01 Jan 1970 00:02:00 GMT", 20), ("soon", 0), ("", 0), ("-3", 0)],
+    [
+        ("7", 7),
+        ("0.5", 0.5),
+        ("Thu, 01 Jan 1970 00:02:00 GMT", 20),
+        ("soon", 0),
+        ("", 0),
+        ("-3", 0),
+        ("1 Jan 99999 00:00 GMT", 0),
+    ],
 )
 def test_retry_after_is_seconds_or_a_date(header, seconds):
     assert asked_wait_s(header, now=100) == seconds

@@ -10,7 +10,7 @@ import pytest
 from huggingface_hub import HfApi
 
 from bgmbench.builders import build, publish
-from bgmbench.eval import InputError, run
+from bgmbench.eval import InputError, download_model, run
 from bgmbench.eval.models.catalogue import official_models
 from bgmbench.eval.models.model_files import read_spec
 from tests.eval.models.inputs import description_of, log_of, model_file
@@ -119,6 +119,16 @@ def test_official_runs_each_in_turn_and_goes_on_past_those_that_cannot_be_served
         assert len(log_of(tmp_path / "runs" / name)) == 14
         assert description_of(tmp_path / "runs" / name)["model"]["weights"]["model"].endswith(f"@{commits[name]}")
     assert len(starts_of(vllm)) == 6 and are_all_stopped(vllm)
+
+
+def test_of_mistrals_two_copies_of_the_weights_only_the_one_that_vllm_reads_is_fetched(hub, tmp_path):
+    repo, files = "mistralai/Voxtral-Mini-3B-2507", ["consolidated.safetensors", "model-00001-of-00002.safetensors"]
+    HfApi().create_repo(repo)
+    for path in files:
+        HfApi().upload_file(path_or_fileobj=path.encode(), path_in_repo=path, repo_id=repo)
+    for model, fetched in (("voxtral-mini", files[:1]), (model_file(tmp_path, weights=repo), files)):
+        download_model(model)
+        assert sorted(path.name for path in (tmp_path / "hf").rglob("snapshots/*/*.safetensors")) == fetched
 
 
 def test_a_folder_that_looks_like_a_hub_name_is_not_published(tiny, vllm, tmp_path):

@@ -1,0 +1,48 @@
+"""The `options` of a model's identity: what changes its responses besides the weights and the budget."""
+
+import re
+
+from bgmbench.eval.models.weights import public_name
+from bgmbench.schemas.model import ModelSpec
+from bgmbench.schemas.records import digest
+
+_PRECISION_FLAGS = ("dtype", "quantization", "q", "kv-cache-dtype")
+_CAPACITY = re.compile(
+    r".*parallel.*|[tpd]p|.*memory.*|max-(num-.*|model-len)|.*\blog(ging)?\b.*|enforce-eager|swap-space|api-key|download-dir"
+)
+"""The flags that only fit a server to its machine."""
+
+
+def options_of(spec: ModelSpec) -> dict[str, str] | None:
+    """The options that are set, or None. They are published, so values that may be private are only digested."""
+    flags = {name: values for name, values in serve_flags(spec).items() if not _CAPACITY.fullmatch(name)}
+    options = {
+        "system_prompt": spec.system_prompt,
+        "split_s": spec.audio.split_s,
+        "audio_before_text": spec.audio.before_text,
+        "thinking_switch": spec.thinking_switch,
+        "template_opens_thinking": spec.template_opens_thinking,
+        "request": spec.request and f"{', '.join(sorted(spec.request))} ({digest(spec.request)[:12]})",
+        "serve_args": flags and f"{', '.join(sorted(flags))} ({digest(flags)[:12]})",
+        **{name: " ".join(flags.get(name, ())) for name in _PRECISION_FLAGS},
+        "max-model-len": required_context(spec),
+        "served_name": spec.backend == "api" and spec.served_name and public_name(spec.served_name),
+    }
+    return {name: str(value) for name, value in options.items() if value} or None
+
+
+def required_context(spec: ModelSpec) -> str:
+    """The model's `--max-model-len` if that changes its responses, and else empty."""
+    return " ".join(serve_flags(spec).get("max-model-len", ())) if spec.context_changes_output else ""
+
+
+def serve_flags(spec: ModelSpec) -> dict[str, list[str]]:
+    """Each flag of the serve command, without its dashes, and the values of its last use."""
+    flags: dict[str, list[str]] = {}
+    values: list[str] = []
+    for argument in (*spec.serve_command, *spec.serve_args):
+        if flag := re.fullmatch(r"--?([a-zA-Z][\w.-]*)(?:=(.*))?", argument, re.DOTALL):
+            values = flags[flag[1].replace("_", "-")] = [flag[2]] if flag[2] else []
+        else:
+            values.append(argument)
+    return flags
