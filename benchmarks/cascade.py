@@ -37,8 +37,8 @@ settings = { gsm8k = { items = 4 } }
 def clips_of_a_run(folder: Path, sources: str) -> list[np.ndarray]:
     (folder / "recipe.toml").write_text(RECIPE)
     dataset, clips = build(folder / "recipe.toml", folder / "dataset", sources=sources, stems_only=True, workers=1), []
-    keeper = PythonModel(lambda parts: clips.append(parts[0]) or "", name="keeper")
-    run(dataset, keeper, folder / "run", tracks_per_item=5)
+    recorder = PythonModel(lambda parts: clips.append(parts[0]) or "", name="recorder")
+    run(dataset, recorder, folder / "run", tracks_per_item=5)
     return [clip for clip in clips if len(clip) <= WINDOW]
 
 

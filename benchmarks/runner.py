@@ -35,12 +35,12 @@ def clip_files(dataset: Path, folder: Path) -> list[Path]:
     """Exactly the clips that a run sends."""
     files = []
 
-    def keep(parts: list) -> str:
+    def record(parts: list) -> str:
         files.append(folder / f"clip{len(files)}.wav")
         soundfile.write(files[-1], parts[0], SAMPLE_RATE)
         return ""
 
-    run(dataset, PythonModel(keep, name="keeper"), folder / "kept")
+    run(dataset, PythonModel(record, name="recorder"), folder / "recorded")
     return files
 
 

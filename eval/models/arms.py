@@ -47,8 +47,8 @@ def arm_name(plain: str, instruction: str | None, front_end: FrontEnd | None) ->
     >>> arm_name("cascade", "Ignore the music.", None)
     'cascade + instruction f9f757'
     """
-    additions = (front_end and front_end.function.name, instruction and f"instruction {digest(instruction)[:6]}")
-    return " + ".join([plain, *filter(None, additions)])
+    name = f"{plain} + {front_end.function.name}" if front_end else plain
+    return f"{name} + instruction {digest(instruction)[:6]}" if instruction else name
 
 
 class Arm:

@@ -1,6 +1,7 @@
 """A model with an instruction or a front end before it."""
 
 import importlib.util
+import shutil
 import sys
 
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 from scipy.signal import correlate
 
 from bgmbench.audio.samples import as_signal
-from bgmbench.eval import InputError, PythonModel, download_model, report, run
+from bgmbench.builders import publish
+from bgmbench.eval import InputError, PythonModel, download_model, report, reproduce, run, submit
 from bgmbench.eval.models import load_model
 from bgmbench.eval.models.denoiser import denoise
 from bgmbench.eval.models.interface import TRANSCRIBE, Query, Sampling, Start, Trial
@@ -188,3 +190,19 @@ def test_the_denoiser_removes_noise_and_keeps_the_voice_in_its_place(denoiser):
 def test_the_denoiser_keeps_any_length_from_silence_to_full_scale(denoiser, length, value):
     cleaned = denoise(as_signal(np.full(length, value, np.int16)), None)
     assert (cleaned.shape, cleaned.dtype, np.isfinite(cleaned).all()) == ((length,), np.float32, True)
+
+
+def test_an_arm_is_submitted_beside_its_plain_model_and_asked_again_through_a_file(tiny, server, hub, effects):
+    def file(name, **keys):
+        return model_file(effects.parent, name, weights="org/model", endpoints=[server.url], **keys)
+
+    publish(shutil.copytree(tiny, effects.parent / "dataset"), "lab/tiny", "1.0.0")
+    models = file("plain"), file("plain + told", instruction="Ignore it.", front_end="arm_effects:invert")
+    runs = [run("lab/tiny@v1.0.0", each, each.with_suffix(""), settings=["sums"], preflight=False) for each in models]
+    del sys.modules["arm_effects"]
+    submit([each.folder for each in runs], "lab/board")
+    assert not reproduce("lab/board").mismatches and "arm_effects" not in sys.modules
+    [again] = reproduce("lab/board", model=models[1], sample=5).agreements
+    assert (again.asked, again.same_text_pct) == (5, 100)
+    with pytest.raises(InputError, match="no run there has this name"):
+        reproduce("lab/board", model=file("plain + told", instruction="Ignore it."))

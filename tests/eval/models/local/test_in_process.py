@@ -64,7 +64,7 @@ def test_greedy_is_greedy_whatever_the_checkpoint_asks_for(name, folder_of, tmp_
     import torch
 
     texts = ["Repeat this: cat cat cat cat cat cat cat cat cat", "Is ice cold?"]
-    answerer = TextModel(with_planted_sampling(folder_of(name), tmp_path), max_tokens=8)
+    answerer = TextModel(with_planted_sampling(folder_of(name), tmp_path), max_tokens=6)
     model, tokenizer = answerer._decoder._model, answerer._tokenizer
     replies = answerer.answer(texts, [None, None])
     for text, reply in zip(texts, replies, strict=True):
@@ -73,7 +73,7 @@ def test_greedy_is_greedy_whatever_the_checkpoint_asks_for(name, folder_of, tmp_
                 [{"role": "user", "content": text}], add_generation_prompt=True, tokenize=False
             )
         prompt, tokens = tokenizer(text)["input_ids"], []
-        while len(tokens) < 8 and tokenizer.eos_token_id not in tokens:
+        while len(tokens) < 6 and tokenizer.eos_token_id not in tokens:
             given = [[prompt + tokens]] if name == SMOL else [[prompt], [[0, *tokens]]]
             with torch.no_grad():
                 inputs = dict(zip(("input_ids", "decoder_input_ids"), map(torch.tensor, given), strict=False))

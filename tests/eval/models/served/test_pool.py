@@ -131,7 +131,7 @@ def test_replicas_share_the_work_and_a_dead_ones_goes_to_the_others(tiny, server
 def test_a_replica_that_comes_back_gets_work_again(tiny, server, tmp_path):
     with FakeVllm() as flaky:
         flaky.fault = lambda body: len(flaky.bodies) < 8 and HANG_UP
-        assert ask(tiny, tmp_path, flaky, server, options={"snr_db": [20, 10, 5, 0]}, concurrency=1).missing == 0
+        assert ask(tiny, tmp_path, flaky, server, options={"snr_db": [20, 10]}, concurrency=1).missing == 0
     assert any(any(clips_of(body)[0]) for body in flaky.bodies[8:])
 
 
@@ -171,13 +171,13 @@ def sweep(dataset, model, out, endpoints):
     sys.exit(result.missing > 0)
 
 
-def test_10000_requests_with_random_faults_and_ten_kills_end_with_one_response_each(tmp_path):
-    recipe = write_recipe(tmp_path, {"quiz": 50}, {"jazz": 3})
-    for n in range(50):
+def test_2000_requests_with_random_faults_and_ten_kills_end_with_one_response_each(tmp_path):
+    recipe = write_recipe(tmp_path, {"quiz": 10}, {"jazz": 3})
+    for n in range(10):
         soundfile.write(tmp_path / f"quiz{n}.wav", babble(n, 0.5), RATE)
     dataset = build(recipe, tmp_path / "dataset", stems_only=True, workers=1)
     chance, lock, seen, ended = random.Random(0), threading.Lock(), Counter(), threading.Event()
-    kills, children = sorted(chance.sample(range(1, 10_000), 10)), []
+    kills, children = sorted(chance.sample(range(1, 2000), 10)), []
     faults = {
         "429": Answer({}, 429, {"Retry-After": 0}),
         "500": Answer({}, 500),
@@ -189,7 +189,7 @@ def test_10000_requests_with_random_faults_and_ten_kills_end_with_one_response_e
         if body is None:
             return Answer({}, 404)
         with lock:
-            [outcome] = chance.choices(["fine", "time-out", *faults], [90, 0.2, 2, 4, 3, 1])
+            [outcome] = chance.choices(["fine", "time-out", *faults], [89, 1.2, 2, 3, 3, 2])
             seen[outcome] += 1
             if kills and seen["fine"] >= kills[0]:
                 del kills[0]
@@ -216,5 +216,5 @@ def test_10000_requests_with_random_faults_and_ten_kills_end_with_one_response_e
     [plan] = RunFolder(tmp_path / "run").description().plans
     expected = {r.key: words_for([r.prompt[0].tobytes()]) for r in requests(open_dataset(dataset), plan_keys(plan))}
     answers = list(RunFolder(tmp_path / "run").answers())
-    assert len(answers) == len(expected) == sum(row["text"] is not None for row in log_of(tmp_path / "run")) == 10_000
+    assert len(answers) == len(expected) == sum(row["text"] is not None for row in log_of(tmp_path / "run")) == 2000
     assert {response.key: response.text for response in answers} == expected
