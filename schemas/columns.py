@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -60,11 +61,12 @@ class Column:
 AUDIO = Column("audio", "audio", "16 kHz mono 16-bit FLAC.")
 
 
-def columns_of(kind: type[Record]) -> list[Column]:
+@cache
+def columns_of(kind: type[Record]) -> tuple[Column, ...]:
     """A column for each field of a record, with the field's description."""
     info = inspect.type_info(kind)
     assert isinstance(info, inspect.StructType)
-    return [_column(field.name, field.type) for field in info.fields]
+    return tuple(_column(field.name, field.type) for field in info.fields)
 
 
 def as_row(record: Record) -> dict[str, Any]:

@@ -58,7 +58,7 @@ class Recipe(Record, frozen=True):
     """What to build: the settings, the music, the SNR and the voices."""
 
     name: Annotated[str, about("The dataset's name.", min_length=1, max_length=96)]
-    music: Annotated[Text, about("`official`, `demo`, `none`, or a table of tracks, relative to the recipe.")]
+    music: Annotated[Text, about("`official`, `demo`, `none`, or the path of a table of tracks or of a folder.")]
     settings: Annotated[dict[str, SettingRecipe], about("One split each.", min_length=1)]
     seed: int = 0
     snr_db: Annotated[float, about("Speech power over background power.", ge=LOWEST_SNR_DB, le=HIGHEST_SNR_DB)] = 10.0

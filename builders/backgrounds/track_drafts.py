@@ -1,47 +1,57 @@
-"""A table of tracks, drafted from the tags of a folder of recordings."""
+"""Music as a table of tracks, or as a folder of recordings, whose table is drafted from their tags."""
 
+import logging
 from pathlib import Path
+from typing import NoReturn
 
 from bgmbench.audio.decoding import tags
-from bgmbench.loaders.music import Recording
+from bgmbench.loaders.music import Recording, read_recordings
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import write_file
 from bgmbench.text.markup import as_csv
+
+logger = logging.getLogger(__name__)
 
 TABLE = "tracks.csv"
 SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aiff")
 
 
-def table_in(folder: Path) -> Path:
-    """The folder's table. If it has none, drafts one and asks for the licences, which only a person can vouch for."""
-    if (table := folder / TABLE).exists():
-        return table
-    rows, problems = [["title", "artist", "licence", "file"]], Problems()
+def recordings_at(music: Path, problems: Problems, genre: str | None = None) -> list[Recording]:
+    """The rows of a table of tracks, or of a folder's table. With `genre`, all belong to it."""
+    if not music.is_dir():
+        return list(read_recordings(music, problems, genre))
+    if not table_of(music).exists():
+        _draft(music, with_genres=genre is None)
+    known = len(problems)
+    recordings = list(read_recordings(table_of(music), problems, genre))
+    if len(problems) == known:
+        for file in sorted(set(_recordings_in(music)) - {recording.file for recording in recordings}, key=str):
+            logger.warning("%s is not in %s, so it is not used.", file, TABLE)
+    return recordings
+
+
+def table_of(music: Path) -> Path:
+    """The table of tracks that a path stands for: itself, or a folder's `tracks.csv`."""
+    return music / TABLE if music.is_dir() else music
+
+
+def _draft(folder: Path, with_genres: bool) -> NoReturn:
+    """Writes the folder's table and asks for the licences, which only a person can vouch for."""
+    rows, problems = list[dict[str, str]](), Problems()
     for file in _recordings_in(folder):
         with problems.collecting():
-            found = tags(file)
-            rows.append(
-                [
-                    found.get("title") or file.stem,
-                    found.get("artist", ""),
-                    "",
-                    f"./{file.relative_to(folder).as_posix()}",
-                ]
-            )
+            found, path = tags(file), file.relative_to(folder)
+            genre = {"genre": path.parts[0] if path.parent.name else found.get("genre", "")} if with_genres else {}
+            credit = {"title": found.get("title") or file.stem, "artist": found.get("artist", ""), "licence": ""}
+            rows.append(genre | credit | {"file": f"./{path.as_posix()}"})
     problems.raise_any()
-    if len(rows) == 1:
+    if not rows:
         raise InputError(f"{folder}: holds no recordings ({', '.join(SUFFIXES)}); give another folder, or a table")
-    write_file(table, as_csv(rows))
+    write_file(table := table_of(folder), as_csv([list(rows[0]), *(list(row.values()) for row in rows)]))
     raise InputError(
-        f"{table}: drafted from the tags of {len(rows) - 1} recordings; fill in each `licence` (such as CC-BY-4.0, "
-        "CC0-1.0 or private) and any empty `artist`, then run the command again"
+        f"{table}: drafted from the tags of {len(rows)} recordings; fill in each `licence` (such as CC-BY-4.0, "
+        f"CC0-1.0 or private) and any empty `artist`{' or `genre`' if with_genres else ''}, then run the command again"
     )
-
-
-def unlisted(folder: Path, recordings: list[Recording]) -> list[Path]:
-    """The folder's audio files that are none of these recordings."""
-    listed = {recording.file for recording in recordings}
-    return [file for file in _recordings_in(folder) if file not in listed]
 
 
 def _recordings_in(folder: Path) -> list[Path]:

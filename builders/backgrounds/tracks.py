@@ -9,10 +9,11 @@ from bgmbench.audio import loops
 from bgmbench.audio.decoding import decode
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, Seconds, count, from_flac, sha256, to_flac
 from bgmbench.audio.synthesiser import Piece, render
+from bgmbench.builders.backgrounds.track_drafts import recordings_at
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile
-from bgmbench.loaders.music import LONGEST_RECORDING, OFFICIAL, Recording, read_recordings
+from bgmbench.loaders.music import LONGEST_RECORDING, OFFICIAL, Recording
 from bgmbench.schemas.dataset import WHITE_NOISE, Track
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import file_sha256
@@ -48,7 +49,7 @@ def recordings_of(file: RecipeFile, problems: Problems) -> list[Recording]:
     music = file.recipe.music
     with problems.collecting():
         if music not in ("demo", NO_MUSIC, ""):
-            return list(read_recordings(OFFICIAL if music == "official" else file.folder / music, problems))
+            return recordings_at(OFFICIAL if music == "official" else file.folder / music, problems)
     return []
 
 

@@ -1,12 +1,11 @@
 """Adding a genre to a dataset. It takes the stems and the new recordings: no voice, and no existing shard changes."""
 
-import logging
 import shutil
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from bgmbench.builders.backgrounds import track_drafts
+from bgmbench.builders.backgrounds.track_drafts import recordings_at
 from bgmbench.builders.backgrounds.tracks import Background, clashes, recorded
 from bgmbench.builders.dataset.disk_space import require_space
 from bgmbench.builders.dataset.folder import dataset_in, writing
@@ -16,13 +15,11 @@ from bgmbench.builders.jobs.workers import Workers
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.loaders.downloads import cache_folder, sources_folder
-from bgmbench.loaders.music import genre_name, read_recordings
+from bgmbench.loaders.music import genre_name
 from bgmbench.schemas.dataset import CARD, Base, Manifest
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import replacing
 from bgmbench.schemas.progress import Progress, silent
-
-logger = logging.getLogger(__name__)
 
 
 def add_genre(
@@ -113,11 +110,8 @@ def _is_earlier_result(held: Manifest, source: Dataset, genre: str) -> bool:
 
 def _prepared(music: Path, genre: str, sources: Path, pool: Workers) -> list[Background]:
     problems = Problems()
-    recordings = list(read_recordings(track_drafts.table_in(music) if music.is_dir() else music, problems, genre))
-    added = recorded(recordings, sources, Cache(cache_folder()), pool, problems)
+    added = recorded(recordings_at(music, problems, genre), sources, Cache(cache_folder()), pool, problems)
     problems.raise_any()
-    for file in track_drafts.unlisted(music, recordings) if music.is_dir() else ():
-        logger.warning("%s is not in %s, so it is not used.", file, track_drafts.TABLE)
     return added
 
 

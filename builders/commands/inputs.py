@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bgmbench.audio.inference import best_device
+from bgmbench.builders.backgrounds.track_drafts import table_of
 from bgmbench.builders.backgrounds.tracks import Background, clashes, generated, recorded, recordings_of
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
@@ -103,10 +104,10 @@ def _local_files(
     recipe = file.recipe
     voices = [model.partition("#")[0] for model in recipe.voice.models] if recipe.voice else []
     names = [recipe.check.model, *voices, *(f"{voice}.json" for voice in voices)]
-    tables = [] if recipe.music in PACKAGED_MUSIC else [recipe.music]
+    tables = [] if recipe.music in PACKAGED_MUSIC else [table_of(file.folder / recipe.music)]
     tracks = [each.fetch(sources) for each in recordings if not (isinstance(each.file, Download) and each.sha256)]
     of_questions = [path for each in questions for path in each.files]
-    return [file.path, *(file.folder / name for name in (*names, *tables)), *tracks, *of_questions]
+    return [file.path, *(file.folder / name for name in names), *tables, *tracks, *of_questions]
 
 
 def _check_recordings(questions: Sequence[Questions], maker: SpeechMaker, workers: Workers, problems: Problems) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -53,6 +54,33 @@ def metadata(manifest: Manifest) -> dict[str, Any]:
 
 def card_text(manifest: Manifest) -> str:
     """The card's Markdown, without the header."""
+    music = [track for track in manifest.tracks if track.genre != WHITE_NOISE]
+    mixed = [name for name, setting in manifest.settings.items() if setting.mixed]
+    return (
+        _templates()
+        .get_template("additions.md.jinja" if manifest.base else "card.md.jinja")
+        .render(
+            m=manifest,
+            recipe=manifest.recipe,
+            suite=SUITES.get(manifest.recipe.suite or ""),
+            music=music,
+            genres=Counter(track.genre for track in music),
+            mixed=mixed,
+            setting=next(name for name in (*mixed, *manifest.settings) if name in manifest.shared_settings),
+            columns=columns_for(CLEAN, manifest.recipe.suite),
+            track_columns=columns_for(TRACKS),
+            credit_words=CREDIT_WORDS,
+            share_alike=[track for track in music if licences.is_share_alike(track.licence)],
+            non_commercial=[name for name, licence in manifest.licences.items() if licences.is_non_commercial(licence)],
+            unshareable=[name for name, licence in manifest.licences.items() if licences.why_not_public(licence)],
+            stems_size=sum(shard.size for shard in manifest.stems),
+            total_size=sum(shard.size for shard in manifest.shards),
+        )
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("bgmbench.builders.dataset"),
         undefined=jinja2.StrictUndefined,
@@ -61,25 +89,7 @@ def card_text(manifest: Manifest) -> str:
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
-    music = [track for track in manifest.tracks if track.genre != WHITE_NOISE]
-    mixed = [name for name, setting in manifest.settings.items() if setting.mixed]
-    return templates.get_template("additions.md.jinja" if manifest.base else "card.md.jinja").render(
-        m=manifest,
-        recipe=manifest.recipe,
-        suite=SUITES.get(manifest.recipe.suite or ""),
-        music=music,
-        genres=Counter(track.genre for track in music),
-        mixed=mixed,
-        setting=next(name for name in (*mixed, *manifest.settings) if name in manifest.shared_settings),
-        columns=columns_for(CLEAN, manifest.recipe.suite),
-        track_columns=columns_for(TRACKS),
-        credit_words=CREDIT_WORDS,
-        share_alike=[track for track in music if licences.is_share_alike(track.licence)],
-        non_commercial=[name for name, licence in manifest.licences.items() if licences.is_non_commercial(licence)],
-        unshareable=[name for name, licence in manifest.licences.items() if licences.why_not_public(licence)],
-        stems_size=sum(shard.size for shard in manifest.stems),
-        total_size=sum(shard.size for shard in manifest.shards),
-    )
+    return templates
 
 
 def _config(manifest: Manifest, name: str) -> dict[str, Any]:

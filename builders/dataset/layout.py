@@ -16,7 +16,7 @@ ITEMS_PER_SHARD = 100  # about 250 MB for a genre of five tracks
 def columns_for(config: str, suite: str | None = None) -> list[Column]:
     """The Parquet columns of a config. A suite's dataset has a few more than others."""
     if config == MIXES:
-        return columns_of(Mix)
+        return list(columns_of(Mix))
     if config == TRACKS:
         return [AUDIO, *columns_of(Track)]
     mix_only = [column for column in columns_of(Mix) if column.name not in SpokenItem.__struct_fields__]

@@ -1,9 +1,11 @@
 """What a manifest says of how its dataset was made, with no path or name from this machine."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from bgmbench.builders.backgrounds.track_drafts import table_of
 from bgmbench.builders.recipes.reading import RecipeFile
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.hub.checkpoints import Checkpoint
@@ -18,17 +20,17 @@ def recipe_as_built(
     """The recipe with only the built settings. A file is named by its checksum, and a model by its revision."""
     recipe = file.recipe
 
-    def checksum(name: str) -> str:
-        return f"sha256:{file_sha256(file.folder / name)}"
+    def checksum(path: Path) -> str:
+        return f"sha256:{file_sha256(path)}"
 
     settings = {
-        name: replace(options, items=built[name].items, file=options.file and checksum(options.file))
+        name: replace(options, items=built[name].items, file=options.file and checksum(file.folder / options.file))
         for name, options in recipe.settings.items()
         if name in built
     }
     return replace(
         recipe,
-        music=recipe.music if recipe.music in PACKAGED_MUSIC else checksum(recipe.music),
+        music=recipe.music if recipe.music in PACKAGED_MUSIC else checksum(table_of(file.folder / recipe.music)),
         settings=settings,
         voice=recipe.voice and replace(recipe.voice, model=tuple(voice.name for voice in voices)),
         check=replace(recipe.check, model=whisper.identity if whisper else "none"),

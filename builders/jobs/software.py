@@ -18,6 +18,7 @@ PACKAGES = ("bgmbench", "av", "numpy", "num2words", "pyarrow", "soundfile", "sox
 EXTRAS = ("coqui-tts", "onnxruntime", "piper-tts", "torch", "transformers")
 
 
+@cache
 def versions() -> dict[str, str]:
     """The version of Python, and of each installed package that can change a dataset."""
     found = {"python": platform.python_version()}

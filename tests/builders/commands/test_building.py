@@ -75,6 +75,21 @@ def test_a_track_with_a_long_silence_still_plays_behind_every_item(tmp_path):
         assert min(part.std() for part in np.array_split(row["samples"] - speech, 4)) > 100
 
 
+def test_a_folder_of_recordings_as_music_gets_a_draft_with_genres(tmp_path):
+    edit(recipe := write_recipe(tmp_path, {"quiz": 1}), '"tracks.csv"', '"music/"')
+    (tmp_path / "music/Folk").mkdir(parents=True)
+    for seed, name in enumerate(("Folk/reel.flac", "tagged.flac")):
+        with soundfile.SoundFile(tmp_path / "music" / name, "w", RATE, 1) as file:
+            file.artist, file.genre = "Ana", "Hip-Hop"
+            file.write(tune(seed))
+    with pytest.raises(InputError, match=r"tracks\.csv: drafted from the tags of 2 recordings"):
+        build(recipe, tmp_path / "out", workers=1)
+    edit(table := tmp_path / "music/tracks.csv", "Ana,,", "Ana,CC0,")
+    manifest = manifest_of(build(recipe, tmp_path / "out", workers=1))
+    assert [track["track_id"] for track in manifest["tracks"]] == ["white_noise", "folk_reel", "hip_hop_tagged"]
+    assert manifest["recipe"]["music"] == f"sha256:{hashlib.sha256(table.read_bytes()).hexdigest()}"
+
+
 def test_adding_items_and_tracks_changes_no_existing_mix(tiny, tmp_path):
     recipe = write_recipe(tmp_path, {"quiz": 11, "sums": 2}, {"jazz": 2, "rock": 2, "pop": 1})
     header, *rows = (tmp_path / "quiz.csv").read_text().splitlines()

@@ -37,7 +37,7 @@ from bgmbench.text.transcripts import compare
 from tests.support import RATE, edit, hashes_of, manifest_of, rows_of, write_csv, write_tracks
 
 VOICE = "en_US-ljspeech-medium"
-LISTENING = "enabled = true"
+LISTENING = 'model = "openai/whisper-tiny"'  # the official recipe's whisper-base is in `real`
 
 
 def recipe_for(folder, questions, check="enabled = false", voice=f'"{VOICE}"'):
@@ -57,9 +57,8 @@ def built(recipe, name="out", workers=1):
 def real(shared, tmp_path_factory):
     """Upstream questions and the 55 recordings."""
     out = tmp_path_factory.mktemp("real") / "out"
-    return build(
-        "official", out, sources=shared / "sources", settings=["gsm8k", "babi_short", "babi_near", "babi_far"], items=1
-    )
+    settings = ["gsm8k", "babi_short", "babi_near", "babi_far"]
+    return build("official", out, sources=shared / "sources", settings=settings, items=1, workers=1)
 
 
 def test_every_real_mix_measures_its_label_from_the_mix_less_its_twin(real):
