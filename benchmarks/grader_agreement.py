@@ -1,4 +1,4 @@
-"""Measures how often the graders agree with published verdicts.
+"""Measures how often the graders agree with published verdicts, and how often they alone would make a flip.
 
 Usage: python benchmarks/grader_agreement.py ORACLES_DIR [--disagreements]
 """
@@ -6,9 +6,11 @@ Usage: python benchmarks/grader_agreement.py ORACLES_DIR [--disagreements]
 import argparse
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +75,26 @@ def mmlu_pro(oracles: Path) -> Iterator[Comparison]:
                 yield Comparison(f"{path.stem} {row['question_id']}", row["response"], ours, row["pred"])
 
 
+def prose(oracles: Path, name: str) -> Iterator[Comparison]:
+    """Responses to one question with one gold answer share a place."""
+    for row in rows(oracles / f"prose/{name}.jsonl"):
+        ours = grade(row["response"], row["answer"], row["answer_type"], row.get("choices") or ()).correct
+        yield Comparison(f"{row['question']!r} {row['answer']}", row["response"], ours, row["correct"])
+
+
+def fresh_wordings(oracles: Path) -> Iterator[Comparison]:
+    """Model-labelled wordings that no rule was written for. Write new ones after changing the rules."""
+    for group in json.loads(Path(__file__).with_name("fresh_wordings.json").read_text("utf-8")):
+        for response in group["responses"]:
+            ours = grade(response, group["answer"], group["answer_type"], group["choices"]).correct
+            yield Comparison(f"{group['answer_type']} {group['answer']}", response, ours, group["correct"])
+
+
+FREE_PROSE: dict[str, Callable[[Path], Iterator[Comparison]]] = {
+    "GSM8K prose": partial(prose, name="gsm8k"),
+    "bAbI prose": partial(prose, name="babi"),
+    "Fresh wordings": fresh_wordings,
+}
 REFERENCES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "GSM8K": partial(gsm8k, grader=partial(grade, answer_type="number")),
     "GSM8K, last number": partial(gsm8k, grader=grade_last_number),
@@ -80,11 +102,22 @@ REFERENCES: dict[str, Callable[[Path], Iterator[Comparison]]] = {
     "IFEval loose": partial(ifeval, grader=grade_loose, rule="loose"),
     "BBH": bbh,
     "MMLU-Pro": mmlu_pro,
+    **FREE_PROSE,
 }
 
 
 def disagreements(comparisons: list[Comparison]) -> list[Comparison]:
     return [comparison for comparison in comparisons if comparison.ours != comparison.theirs]
+
+
+def flips(comparisons: list[Comparison]) -> tuple[int, int]:
+    """The pairs of different right responses to one question that we grade apart, and all such pairs."""
+    right: dict[str, dict[str, object]] = defaultdict(dict)
+    for comparison in comparisons:
+        if comparison.theirs:
+            right[comparison.place][comparison.response] = comparison.ours
+    pairs = [pair for wordings in right.values() for pair in combinations(wordings.values(), 2)]
+    return sum(first != second for first, second in pairs), len(pairs)
 
 
 def main() -> None:
@@ -101,6 +134,9 @@ def main() -> None:
         disputed = disagreements(comparisons)
         agreed, total = len(comparisons) - len(disputed), len(comparisons)
         print(f"{name:<20}{agreed:>5} of {total:<5}{agreed / total:>8.2%}{milliseconds:>7.2f} ms a response")
+        if name in FREE_PROSE:
+            flipped, pairs = flips(comparisons)
+            print(f"{'  flips':<20}{flipped:>5} of {pairs:<5}{flipped / pairs:>8.2%}")
         for case in disputed if arguments.disagreements else ():
             print(f"  {case.place}: ours {case.ours}, theirs {case.theirs}: {case.response[-300:]!r}")
 

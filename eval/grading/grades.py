@@ -10,7 +10,7 @@ from bgmbench.text.answers.ifeval import verdicts
 from bgmbench.text.answers.ifeval.checks import follows_loosely
 from bgmbench.text.answers.number import read_last_number
 
-GRADER_VERSION: int = 2  # raise it with every change that can alter a grade
+GRADER_VERSION: int = 3  # raise it with every change that can alter a grade
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,30 +22,42 @@ class Grade:
     """The answer that was read, or a 1 or 0 per IFEval instruction. None means unparsed, which is never correct."""
 
 
-def grade(response: str, answer: str, answer_type: str, choices: Sequence[str] = ()) -> Grade:
+def grade(response: str, answer: str, answer_type: str, choices: Sequence[str] = (), *, language: str = "en") -> Grade:
     """Grades `response` against a gold `answer` of the type `number`, `choice`, `word` or `ifeval`.
 
-    `choices` holds the options' texts for `choice`, and the closed set of candidates, if any, for `word`.
+    `choices` holds the options' texts for `choice`, and the closed set of candidates, if any, for `word`. `language`
+    is the question's, as a BCP 47 code. Outside English, the answer has to stand alone or be marked as the answer.
 
     >>> grade("The answer is 96 tiles for all 4 rooms.", "96", "number")
     Grade(correct=True, extracted='96')
+    >>> grade("Die Antwort ist 3,5.", "3.5", "number", language="de")
+    Grade(correct=True, extracted='3.5')
     """
-    kind, gold = answer_type_named(answer_type), gold_answer(answer, choices)
-    return _compared(kind.expected(gold), kind.extract(_visible(response), gold))
+    kind, gold = answer_type_named(answer_type), gold_answer(answer, choices, language)
+    return _compared(kind.check(gold), kind.read(_visible(response), gold))
 
 
-def gold_of(answer: str, answer_type: str, choices: Sequence[str] = ()) -> str:
+def gold_of(answer: str, answer_type: str, choices: Sequence[str] = (), *, language: str = "en") -> str:
     """What is extracted from a right response."""
-    return answer_type_named(answer_type).expected(gold_answer(answer, choices))
+    return answer_type_named(answer_type).check(gold_answer(answer, choices, language))
 
 
-def grade_last_number(response: str, answer: str) -> Grade:
-    """A diagnostic: the usual GSM8K rule, by which the last number in digits is the answer."""
-    return _compared(gold_of(answer, "number"), read_last_number(_visible(response)))
+def grade_last_number(response: str, answer: str, *, language: str = "en") -> Grade:
+    """A diagnostic: the usual GSM8K rule, by which the last number in digits is the answer.
+
+    >>> grade_last_number("The answer is 96 tiles for all 4 rooms.", "96")
+    Grade(correct=False, extracted='4')
+    """
+    expected = gold_of(answer, "number", language=language)
+    return _compared(expected, read_last_number(_visible(response), gold_answer(answer, (), language)))
 
 
 def grade_loose(response: str, answer: str) -> Grade:
-    """A diagnostic: IFEval's loose rule, which forgives asterisks, a first line and a last line."""
+    r"""A diagnostic: IFEval's loose rule, which forgives asterisks, a first line and a last line.
+
+    >>> grade_loose("Sure, here:\nRain falls.", '{"instruction_id_list": ["punctuation:no_comma"], "kwargs": [{}]}')
+    Grade(correct=True, extracted='1')
+    """
     return _compared(gold_of(answer, "ifeval"), verdicts(_visible(response), gold_answer(answer), follows_loosely))
 
 

@@ -2,26 +2,44 @@
 
 import re
 
-_NAME = "think|thinking|thought|reasoning"
-_TAG = re.compile(rf"<(/?)(?:{_NAME})>|\[(/?)(?-i:THINK)\]", re.IGNORECASE)
+_TAG = re.compile(
+    r"[<◁](?P<closing>/)?(?:seed:)?(?P<name>think|thinking|thought|reasoning)[>▷]"
+    r"|\[(?P<ending>/)?(?-i:THINK)\]|<\|(?:begin|(?P<end>end))_of_thought\|>",
+    re.IGNORECASE,
+)
+# A server that drops special tokens leaves Harmony's channels as "analysis...assistantfinal...".
+_CHANNEL = re.compile(r"<\|channel\|>(?:analysis|commentary|final)|\A\s*analysis(?=[A-Z])|assistantfinal")
+_FINAL_CHANNEL = re.compile(r"<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal")
+_END_OF_MESSAGE = re.compile(r"<\|(?:return|end)\|>")
 
 
 def without_thinking(response: str) -> str:
-    """The text outside thinking blocks; a response without tags is returned unchanged.
+    """The text outside thinking blocks; a response without any is returned unchanged.
 
-    An unclosed block runs to the end. A closing tag alone closes a block that the chat template opened.
+    An unclosed block runs to the end. A closing tag alone closes a block that the chat template opened. Of Harmony's
+    channels, only the final one is kept.
+
+    >>> without_thinking("<think>9?</think> 7"), without_thinking("<|channel|>analysis<|message|>9?")
+    ('7', '')
     """
+    if _CHANNEL.search(response):
+        _, *finals = _FINAL_CHANNEL.split(response)
+        return _END_OF_MESSAGE.split(finals[-1])[0].strip() if finals else ""
     visible: list[str] = []
-    position, thinking = 0, False
+    opened: list[str] = []  # the names of the open blocks, outermost first
+    position = 0
     for tag in _TAG.finditer(response):
-        closing = bool(tag[1] or tag[2])
-        if closing and not thinking:
+        name = (tag["name"] or "").lower()
+        if not (tag["closing"] or tag["ending"] or tag["end"]):
+            visible += [] if opened else [response[position : tag.start()]]
+            opened += [] if name in opened else [name]
+        elif opened:
+            opened = opened[: opened.index(name)] if name in opened else []
+        else:
             visible.clear()
-        elif not thinking:
-            visible.append(response[position : tag.start()])
-        position, thinking = tag.end(), not closing
+        position = tag.end()
     if position == 0:
         return response
-    if not thinking:
+    if not opened:
         visible.append(response[position:])
     return " ".join(part.strip(" ") for part in visible).strip()

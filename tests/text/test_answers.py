@@ -28,6 +28,8 @@ def test_every_answer_type_keeps_the_contract(name, kind):
     assert kind.extract("", gold) is None
     assert kind.extract(kind.request, gold) is None
     assert kind.picks_option == (kind.expected(gold) in ("A", "B"))
+    if kind.grades_in("de"):
+        assert kind.read(kind.expected(gold), gold._replace(language="de")) == kind.expected(gold)
     with pytest.raises(InputError):
         check_answer(" ", name, gold.choices)
 

@@ -1,4 +1,4 @@
-"""Reads the letter of an option, given as a letter or as the option's text."""
+"""The answer type of lettered options. A pick is given as a letter or as the option's text."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from bgmbench.schemas.items import REQUESTS, clip_choices
 from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
 from bgmbench.text.prose.clips import as_labels, clip_concluded, find_clips
 from bgmbench.text.prose.conclusions import conclusion
+from bgmbench.text.prose.exact import folded
 from bgmbench.text.prose.mentions import Mention, longest_first
 from bgmbench.text.prose.phrases import Phrases
 from bgmbench.text.prose.reading import read_answer
@@ -26,11 +27,13 @@ _LETTER = re.compile(
 # A capital after any other word is a name, as in "vitamin C".
 _INTRODUCTION = re.compile(
     r"(?:\A|[\n.,:;!?/&(\"'–—-]|\b(?:is|be|it's|or|and|nor|not|but|so|maybe|perhaps|probably|likely|possibly|either"
-    r"|neither|both|between|than|choose|pick|select|with|say|answer|options|out|leaves|because|since))\s{0,2}\Z",
+    r"|neither|both|between|than|choose|pick|select|with|say|answer|options|out|leaves|because|since|conclude|think"
+    r"|believe|guess|therefore|thus|hence|to|as|matches|[a-z]{4,9}ly))\s{0,2}\Z",
     re.IGNORECASE,
 )
 _ENGLISH_WORD = re.compile(
-    r"A (?!(?:is|was|or|and|nor|because|since|as|but|which|seems|would|fits)\b)\w|I (?!(?:is|or|and|because|since)\b)\w"
+    r"A (?!(?i:is|was|or|and|nor|because|since|as|but|which|seems|would|fits)\b)\w"
+    r"|I (?!(?i:is|or|and|because|since)\b)\w"
 )
 
 
@@ -79,6 +82,16 @@ def parse_letter(answer: str, choices: Sequence[str] = ()) -> str:
     return found[1].upper()
 
 
+def _read_exact(answer: str, gold: GoldAnswer) -> str | None:
+    """A letter, an option's text, or a letter followed by its own text."""
+    texts = dict(zip(ascii_uppercase, map(folded, gold.choices or ("",) * 26), strict=False))
+    lettered = re.fullmatch(r"[(\[]?([a-z])(?:[)\].:、 ]+(.*))?", said := folded(answer))
+    if lettered and (letter := lettered[1].upper()) in texts and lettered[2] in (None, "", texts[letter]):
+        return letter
+    named = [letter for letter, text in texts.items() if text and text == said]
+    return named[0] if len(named) == 1 else None
+
+
 def _from_cell(cell: Cell) -> str:
     """An answer may give the option's letter or its text, but not mean a different option by each."""
     answer, choices = cell.text, cell.choices
@@ -97,6 +110,7 @@ ANSWER_TYPE = AnswerType(
     name="choice",
     expected=lambda gold: parse_letter(gold.answer, gold.choices),
     extract=lambda response, gold: read_choice(response, gold.choices),
+    extract_exact=_read_exact,
     example=(GoldAnswer("B", ("iron", "glass")), "It is glass.", "(A)"),
     request=_REQUEST,
     recognises=lambda cell: bool(cell.choices),

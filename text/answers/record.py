@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bgmbench.schemas import items
+from bgmbench.schemas.errors import InputError
+from bgmbench.text.prose.exact import exact_answer, is_english, is_in_other_script
 
 
 class GoldAnswer(NamedTuple):
@@ -12,6 +14,8 @@ class GoldAnswer(NamedTuple):
 
     answer: str
     choices: tuple[str, ...] = ()
+    language: str = "en"
+    """Of the question, as a BCP 47 code such as `de` or `zh-Hant`."""
 
 
 class Cell(NamedTuple):
@@ -27,14 +31,16 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerType:
-    """A kind of answer. A response is correct when `extract` returns what `expected` does."""
+    """A kind of answer. A response is correct when `read` returns what `expected` does."""
 
     name: items.AnswerType
     """The `answer_type` that is stored."""
     expected: Callable[[GoldAnswer], str]
     """What is extracted from a right response. Raises `InputError` for a gold answer that cannot be graded against."""
     extract: Callable[[str, GoldAnswer], str | None]
-    """The answer that a response gives, or None. Its thinking text has been removed."""
+    """The answer that an English response gives, or None. Its thinking text has been removed."""
+    extract_exact: Callable[[str, GoldAnswer], str | None] | None = None
+    """Reads a text that has to be the answer and nothing else. Without it, the type is graded in English only."""
     example: tuple[GoldAnswer, str, str]
     """A gold answer, a right response and a wrong one, on which the contract test runs."""
     request: str = ""
@@ -54,6 +60,24 @@ class AnswerType:
     """Reports also give the accuracy when the last number is taken for the answer."""
     gold_label: str = "Right answer"
     """Stands before the gold answer on the report's page."""
+
+    def grades_in(self, language: str) -> bool:
+        """Whether questions in `language`, a BCP 47 code, can have this type."""
+        return is_english(language) or self.extract_exact is not None
+
+    def check(self, gold: GoldAnswer) -> str:
+        """`expected(gold)`, which also raises `InputError` for a language that cannot be graded."""
+        if not self.grades_in(gold.language):
+            raise InputError(f"the answer type {self.name} is graded in English only, not in {gold.language}")
+        return self.expected(gold)
+
+    def read(self, response: str, gold: GoldAnswer) -> str | None:
+        """The answer that `response` gives. English rules are never applied to another language or script."""
+        known = [*gold.answer.split("|"), *gold.choices]
+        if self.extract_exact is None or (is_english(gold.language) and not is_in_other_script(response, known)):
+            return self.extract(response, gold)
+        answer = exact_answer(response)
+        return answer and self.extract_exact(answer, gold)
 
 
 def shown(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Reads a word or short phrase.
+"""The answer type of words and short phrases.
 
 With a closed set of candidates, only they are looked for. Without one, the rivals of the gold answer are the
 phrases that stand where an answer would: alone, after "is", or after "in the".
@@ -11,13 +11,15 @@ from functools import lru_cache, partial
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.answers.record import AnswerType, GoldAnswer, shown
 from bgmbench.text.prose.conclusions import conclusion
-from bgmbench.text.prose.mentions import Mention, longest_first
+from bgmbench.text.prose.exact import count_words, folded
+from bgmbench.text.prose.mentions import ADVERB, Mention, longest_first
 from bgmbench.text.prose.phrases import Phrases
 from bgmbench.text.prose.reading import read_answer
 from bgmbench.text.prose.statements import COMMENT, REFUSAL, Reader
 
 _REQUEST = "Reply with one word."
 _OPPOSITES = [("yes", "no"), ("true", "false"), ("valid", "invalid")]
+_INFORMAL = {"yes": ("yeah", "yep"), "no": ("nope",)}
 _NO_AS_DETERMINER = re.compile(r"no (?!(?:or|and|because|since|as|but|it|he|she|they|the|this|that|i|is)\b)\w", re.I)
 
 _FUNCTION_WORD = (
@@ -27,11 +29,13 @@ _FUNCTION_WORD = (
     r"|sorry|sure|okay|well|wait|therefore|thus|hence|according|based|today|answer|final|explanation)\b"
 )
 _WORD = rf"(?!{_FUNCTION_WORD})\w++(?:[-'.]\w++){{0,4}}[+#]{{0,2}}"
-_PHRASE = rf"(?P<phrase>{_WORD}(?: {_WORD}){{0,3}})"
+_PHRASE = rf"(?P<phrase>{_WORD}(?: (?!{ADVERB}\b){_WORD}){{0,3}})"
+_QUALIFIER = rf"(?:(?:{ADVERB}|called|named|known as|(?:an? )?(?-i:bright|deep|pale|dark|light|pure|vivid)) ){{0,3}}"
 _ARTICLE = r"""["'(]?(?:(?:the|an?) )?["']?"""
 _SLOT = re.compile(
     rf"(?:(?P<opening>\A)|(?P<place>\b(?:in|at|to|into) (?=the ))|(?P<claim>(?:\b(?:is|are|was|be)|\bit's) ))"
-    rf"{_ARTICLE}{_PHRASE}(?(opening)(?=[\"')]?(?:[.,;!\n]|\Z| \(| - | (?:or|and|because|since|as)\b)))",
+    rf"{_QUALIFIER}{_ARTICLE}{_PHRASE}(?(opening)(?=[\"')]?(?:[.,;!\n]|\Z"
+    rf"| \(| - | (?:or|and(?! \w+ \w+ \w)|because|since|as)\b)))",
     re.IGNORECASE,
 )
 _NEXT_IN_LIST = re.compile(
@@ -48,15 +52,16 @@ def read_word(visible: str, accepted: tuple[str, ...], choices: tuple[str, ...])
 
 @lru_cache(maxsize=4096)
 def _reader(accepted: tuple[str, ...], choices: tuple[str, ...]) -> Reader:
-    folded = {word.casefold() for word in accepted}
-    candidates = choices or next((pair for pair in _OPPOSITES if folded.intersection(pair)), ())
+    lowered = {word.casefold() for word in accepted}
+    candidates = choices or next((pair for pair in _OPPOSITES if lowered.intersection(pair)), ())
     known = [(accepted[0], word) for word in accepted]
-    known += [(word, word) for word in map(str.strip, candidates) if word.casefold() not in folded]
+    known += [(word, word) for word in map(str.strip, candidates) if word.casefold() not in lowered]
     # "Not valid" is how "invalid" is often said.
     words = {word.casefold() for _, word in known}
     for value, word in list(known):
         if word.casefold().startswith(("in", "un", "im")) and word[2:].casefold() in words:
             known += [(value, f"not {adverb}{word[2:]}") for adverb in ("", "deductively ", "logically ", "a ")]
+    known += [(value, said) for value, word in known for said in _INFORMAL.get(word.casefold(), ())]
     phrases = Phrases(known)
 
     def find(text: str) -> list[Mention]:
@@ -117,10 +122,21 @@ def parse_words(answer: str, choices: Sequence[str] = ()) -> tuple[str, ...]:
     return words
 
 
+def _read_exact(answer: str, gold: GoldAnswer) -> str | None:
+    """A sentence is unparsed, not wrong: it may hold the answer, and there are no rules here to tell."""
+    accepted, said = parse_words(gold.answer, gold.choices), folded(answer)
+    known = {folded(choice): choice.strip() for choice in gold.choices} | {
+        folded(word): accepted[0] for word in accepted
+    }
+    is_other_word = not gold.choices and 0 < count_words(said) <= 2 and not any(word in said for word in known)
+    return known.get(said, answer if is_other_word else None)
+
+
 ANSWER_TYPE = AnswerType(
     name="word",
     expected=lambda gold: parse_words(gold.answer, gold.choices)[0],
     extract=lambda response, gold: read_word(response, parse_words(gold.answer, gold.choices), gold.choices),
+    extract_exact=_read_exact,
     example=(GoldAnswer("sofa|couch"), "It is a couch.", "Table."),
     request=_REQUEST,
     recognises=lambda cell: True,

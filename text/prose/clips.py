@@ -12,8 +12,8 @@ _NOUN = (
     r"(?:audio[ _-]?)?(?:audio|clip|recording|sample|candidate|option|choice|file|track|segment|excerpt|snippet|piece"
     r"|sound|speaker|voice)s?"
 )
-_NUMBER = rf"(?:\d{{1,2}}|{'|'.join(_CARDINALS)}|(?-i:[A-H]))(?![\w%]|[.,:]\d|-?\s?(?:sec|times|dB|bpm|hz))"
-_ORDINAL = rf"(?:{'|'.join(_ORDINALS)}|\d(?:st|nd|rd|th)|last)\b"
+_NUMBER = rf"(?:\d{{1,2}}|(?a:{'|'.join(_CARDINALS)})|(?-i:[A-H]))(?![\w%]|[.,:]\d|-?\s?(?:sec|times|dB|bpm|hz))"
+_ORDINAL = rf"(?a:{'|'.join(_ORDINALS)}|\d(?:st|nd|rd|th)|last)\b"  # ASCII, or a dotless i would match "i"
 _AND = r"(?:,? (?:and|or|and/or|&) |, | ?/ ?)"
 _PLACES = rf"{_ORDINAL}(?:{_AND}(?:the )?{_ORDINAL}){{0,8}}"
 _AFTER_A_SUBJECT = "is|isn't|are|was|has|have|had|does|doesn't|sounds|seems|says|contains|matches|and|or|but|because"
@@ -29,10 +29,11 @@ _NO_CLAUSE_FOLLOWS = re.compile(r"[.,:;!)]|$", re.MULTILINE)
 _NOT_HEARD = re.compile(
     r"\b(?:only (?:received?|heard?|got|see|have|sent|provided)|please (?:send|provide|upload|share))\b", re.IGNORECASE
 )
-_NAME = re.compile(rf"{_ORDINAL}|\d+|\b(?:{'|'.join(_CARDINALS)}|[A-H])\b", re.IGNORECASE)
+_NAME = re.compile(rf"{_ORDINAL}|\d+|\b(?a:{'|'.join(_CARDINALS)}|[A-H])\b", re.IGNORECASE)
 
 
 def find_clips(text: str, candidates: int) -> list[Mention]:
+    """The clips that `text` names, each with its letter as the value."""
     found = []
     for match in _NAMED.finditer(text):
         names = list(_NAME.finditer(text, *match.span(str(match.lastgroup))))

@@ -1,114 +1,144 @@
 """Reads a choice or a word from prose that states no answer.
 
-The evidence is ranked: a verdict ("B is correct"), an opening answer ("Yes, because ..."), a conclusion ("so it is
-copper"), a plain claim ("she is in the garden"), a mention in the first or last sentence. The best kind that is
-present decides, and gives no answer if it points two ways. Working that breaks off has reached no conclusion.
+The evidence is ranked: a verdict ("B is correct"), an answer that stands alone ("Yes, because ..."), a conclusion ("so
+it is copper"), a claim ("she is in the garden"), a mere mention. The best kind that is present decides, and gives no
+answer if it points two ways.
 """
 
 import re
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from bgmbench.text.prose.mentions import (
+    ADVERB,
     CONCLUDING,
     Finder,
     Mention,
     Sentence,
-    affirmed,
+    follows,
     hedged,
-    in_main_clause,
-    sentences,
+    opens_with_mention,
+    outside,
+    runs,
     sole_value,
 )
-from bgmbench.text.prose.statements import opens_with_mention
+from bgmbench.text.prose.passages import assertions, before_break, before_explanation, breaks_off
+from bgmbench.text.prose.scopes import REASON, outside_negations
 
-_TASK = re.compile(r"\b(?:how|what|which|where|who)\b(?!.*\b(?:you|help|else)\b)", re.IGNORECASE)
-_APOLOGY = re.compile(r"(?:\bcannot|n't|\bnot|\bunable to) (?:hear|understand|tell|answer|determine)\b", re.IGNORECASE)
-_FINISHED = re.compile(r"""(?:[.!]["')]?|answer is:?|[^\x00-\u2bff]|[\u2600-\u27bf])\Z""")  # the last two are emoji
-_LAST_WORDS = re.compile(r"""["')%]?(?: (?!(?:and|or|is|of|to|by|from|the|an?)\b)[^\W\d]+){0,3}""")
-_OTHERS = re.compile(r"\b(?:others?|explanation|why)\b", re.IGNORECASE)
-_ENDING = 3  # sentences; pleasantries may follow a conclusion, but further working may not
-_DOUBT = re.compile(r"\b(?:(?:could|might|may) (?:also )?be|whether|either|maybe|perhaps)\b", re.IGNORECASE)
-_VERDICT = re.compile(
-    r"""["')]? ?(?:(?:is|seems|must be) (?:the )?|[-–—:(] ?(?:This is )?)"""
-    r"(?:correct|right answer|best (?:answer|option|choice|fit)|answer|most (?:accurate|appropriate))\b",
-    re.IGNORECASE,
+_ENDING = 3  # sentences; a remark may follow a conclusion, but further working may not
+_FILLER = rf"""(?: (?:{ADVERB}|now|still|located|most|in|at|the|an?|that|it|to be|called|known as)){{0,5}}:? ["'(]?\Z"""
+_INFERENCE = (
+    r"\b(?:leaves|leaving|left with|means|makes (?:it|this)|(?:points?|pointing|corresponds?|corresponding) to"
+    r"|match(?:es|ing)"
+    r"|fits|suggests?|indicates?|(?:aligns?|consistent) with)"
 )
-_STANDS_ALONE = re.compile(r"""["')]?(?: ?[,.:;!(–—-]| ?$| (?:because|since|as)\b)""")
 _CLAIM = re.compile(
-    r"(?:\b(?:is|are|be|to be)|'s)(?: (?:now|still|currently|located|most|likely|probably|in|at|the|an?)){0,4}"
-    r""" ["'(]?\Z""",
+    rf"(?:\b(?:is|are|be|remains?|say|guess|(?:sound|seem|appear|become|turn)s(?: like)?|lean\w* towards?"
+    rf"|(?:\w+ed|it|this) as)|'s|'re|{_INFERENCE}|\A[\w ]{{1,20}}(?=:)){_FILLER}",
     re.IGNORECASE,
 )
-_LATEST = re.compile(r"^.*\b(?:now|then|finally|currently)\b", re.IGNORECASE)
-
-
-def assertions(text: str, find: Finder) -> list[Sentence]:
-    """The sentences that may hold an answer: no questions or apologies, and nothing before the restated task."""
-    kept: list[Sentence] = []
-    for sentence in sentences(text, find(text)):
-        if sentence.text.endswith("?"):
-            if _TASK.search(sentence.text[-200:]):
-                kept.clear()
-        elif not _APOLOGY.search(sentence.text):
-            kept.append(sentence)
-    return kept
-
-
-def breaks_off(said: list[Sentence]) -> bool:
-    """Whether several sentences stop in the middle of one, other than just after a candidate."""
-    if len(said) < 2 or _FINISHED.search(said[-1].text[-12:]):
-        return False
-    text, mentions = said[-1]
-    return not (mentions and _LAST_WORDS.fullmatch(text, mentions[-1].end))
+_PAST_CLAIM = re.compile(rf"\b(?:was|were){_FILLER}", re.IGNORECASE)
+_BEST = r"(?:best|better|closest|correct|most (?:accurate|appropriate|plausible|suitable|fitting|probable|likely))"
+_PRAISE_BEFORE = re.compile(
+    rf"\b(?:(?:the|my) (?:{_BEST}|verdict|pick|choice)\b[^,;]{{0,80}} (?:is|be)|best \w+ (?:by|as|in)){_FILLER}",
+    re.IGNORECASE,
+)
+_PRAISE_AFTER = re.compile(
+    rf"""["')]?,? ?(?:(?:is|seems|must be|would be)(?: {ADVERB})? (?:the |my )?"""
+    rf"""|[-–—:(] ?(?:This is )?|(?:fits|matches) )"""
+    rf"(?:{_BEST}|right(?= answer| one| choice|\W*$)|answer|pick|choice|yes)\b(?! (?:in|about|that|known|for)\b)"
+    r"""|["')]?,? (?:best|accurately|correctly) \w+s\b""",
+    re.IGNORECASE,
+)
+_BACKGROUND = re.compile(
+    r"\b(?:before|after)(?: \w+ing(?: \w+){0,2}?)? the \w+|\bfrom (?:the )?\w+(?=(?: back)? (?:in)?to\b)"
+    r"|(?<=0 )from the 0|\bout of the 0(?= (?:and )?(?:in)?to\b)"
+    rf"|\b(?:before|after|prior to|previously|earlier|initially|originally)\b[^,;]*+|{REASON}"
+    r"|(?<=\w )\((?!\w+\))[^()]*+",
+    re.IGNORECASE,
+)
+_DOUBT = re.compile(r"\b(?:(?:could|might|may) (?:also )?be|whether|either|maybe|perhaps)\b", re.IGNORECASE)
+_LATEST = re.compile(r"^.*\b(?:now|then|finally|currently|actually|end(?:s|ed) up)\b", re.IGNORECASE)
+_DRAWN = re.compile(rf"\b(?:which|this|that) {_INFERENCE}", re.IGNORECASE)
+_STANDS_ALONE = re.compile(r"""["')]?(?: ?[,.:;!(–—-]| ?$| (?:because|since|as)\b)""", re.IGNORECASE)
+_OTHERS = re.compile(r"\b(?:others?|explanation|why)\b", re.IGNORECASE)
+_OPENS_A_LIST = re.compile(
+    r"\b(?:options|choices|each|following|steps?|let's|let us|let me)\b(?!.*\b(?:is|be|as):)", re.I
+)
+_NAMED_OPTION = re.compile(r"(?i:option|choice) |\(")
 
 
 def conclusion(text: str, find: Finder) -> str | None:
     """The candidate that the prose settles on, or None."""
     said = assertions(text, find)
-    if verdicts := [mention for sentence in said for mention in _verdicts(sentence)]:
-        return sole_value(verdicts)
-    if said and _is_opening_answer(said):
-        return said[0].mentions[0].value
+    verdicts = [mention for sentence in said for mention in _verdicts(sentence)]
+    if value := sole_value(verdicts) or (not verdicts and _standing_alone(said)):
+        return value
     if breaks_off(said):
-        return None
-    claims = [Sentence(sentence.text, _claims(sentence)) for sentence in said]
-    last = next((sentence for sentence in reversed(claims[-_ENDING:]) if sentence.mentions), None)
-    if last and (CONCLUDING.search(last.text) or _LATEST.match(last.text)):
-        return sole_value(_direct(last) or last.mentions)
-    if any(map(_direct, claims[:1] + claims[-_ENDING:])):
-        return sole_value(mention for sentence in claims for mention in _direct(sentence))
-    if claims and (claims[0].mentions or claims[-1].mentions):
-        return sole_value(mention for sentence in claims for mention in sentence.mentions)
-    return None
+        return None if verdicts else _settled(before_break(said, _claims_of_any_time))
+    return _concluded(said) if verdicts else _settled(said) or _settled(before_explanation(said))
 
 
 def firm_conclusion(text: str, find: Finder) -> str | None:
-    """Where the prose speaks of several candidates, a passing mention of one is no pick."""
+    """As `conclusion`, but where the prose speaks of several candidates, a mere mention of one is no pick."""
     value, said = conclusion(text, find), assertions(text, find)
-    if value is None or {mention.value for each in said for mention in affirmed(each)} == {value}:
+    if value is None or {mention.value for each in said for mention in outside_negations(each)} == {value}:
         return value
-    claims = [Sentence(sentence.text, _claims(sentence)) for sentence in said]
     firm = [
         *map(_verdicts, said),
-        *(each.mentions if CONCLUDING.search(each.text) else _direct(each) for each in claims),
+        *(_offered(each) if CONCLUDING.search(each.text) else _claims(each) for each in said),
     ]
-    return value if _is_opening_answer(said) or value in map(sole_value, firm) else None
+    return value if _standing_alone(said) or value in map(sole_value, firm) else None
+
+
+def _settled(said: list[Sentence]) -> str | None:
+    if _conclusions(said):
+        return _concluded(said)
+    if any(map(_claims, said[:1] + said[-_ENDING:])):
+        return sole_value(mention for sentence in said for mention in _claims(sentence))
+    offered = [(sentence, mention) for sentence in said for mention in _offered(sentence)]
+    # In the middle of long working, an option's words may turn up by chance.
+    if any(each in (said[0], said[-1]) or _NAMED_OPTION.match(each.text, mention.start) for each, mention in offered):
+        return sole_value(mention for _, mention in offered)
+    return None
+
+
+def _conclusions(said: list[Sentence]) -> list[Mention]:
+    last = next(filter(_offered, reversed(said[-_ENDING:])), None)
+    if last and any(pattern.search(last.text) for pattern in (CONCLUDING, _LATEST, _DRAWN)):
+        return _claims(last) or _offered(last)
+    return []
+
+
+def _concluded(said: list[Sentence]) -> str | None:
+    return sole_value(_conclusions(said))
 
 
 def _verdicts(sentence: Sentence) -> list[Mention]:
-    praised = [mention for mention in affirmed(sentence) if _VERDICT.match(sentence.text, mention.end)]
+    praised = [
+        mention
+        for mention in outside_negations(sentence)
+        if _PRAISE_AFTER.match(sentence.text, mention.end) or follows(_PRAISE_BEFORE, sentence.text, mention, 140)
+    ]
     return sentence.mentions if praised and hedged(sentence, praised[0]) else praised
 
 
-def _is_opening_answer(said: list[Sentence]) -> bool:
-    opening = said[0]
-    if not _is_label(opening):
-        return False
-    first = opening.mentions[0]
+def _standing_alone(said: list[Sentence]) -> str | None:
+    """An answer that opens the response, follows a colon or has the last line, unless it is an entry of a list."""
+    labels = [n for n, sentence in enumerate(said) if _is_label(sentence)]
+    if not labels:
+        return None
+    first, last = labels[0], labels[-1]
+    values = [value for value, _ in groupby(said[n].mentions[0].value for n in labels)]
     # "A. iron, B. copper" goes through the options, unless the rest are introduced as "the others".
-    following = takewhile(lambda sentence: not _OTHERS.search(sentence.text), said[1:])
-    listing = any(_is_label(sentence) and sentence.mentions[0].value != first.value for sentence in following)
-    return not listing and first in affirmed(opening) and not hedged(opening, first)
+    following = takewhile(lambda sentence: not _OTHERS.search(sentence.text), said[first + 1 :])
+    is_list = any(_is_label(sentence) and sentence.mentions[0].value != values[0] for sentence in following)
+    is_list |= first > 0 and bool(_OPENS_A_LIST.search(said[first - 1].text[-200:]))
+    is_introduced = first == 0 or (said[first - 1].text.endswith(":") and _is_bare(said[first]))
+    if is_introduced and not is_list and not any(map(_offered, said[:first])):
+        return _label_value(said[first])
+    if last == len(said) - 1 and _is_bare(said[last]) and (values[-1] in values[:-1] or not (is_list or values[1:])):
+        return _label_value(said[last])
+    return None
 
 
 def _is_label(sentence: Sentence) -> bool:
@@ -118,20 +148,34 @@ def _is_label(sentence: Sentence) -> bool:
     return bool(_STANDS_ALONE.match(sentence.text, end)) or sentence.text[end - 1] == ")"
 
 
-def _claims(sentence: Sentence) -> list[Mention]:
+def _is_bare(sentence: Sentence) -> bool:
+    return not any(map(str.isalnum, sentence.text[runs(sentence)[0][-1].end :]))
+
+
+def _label_value(sentence: Sentence) -> str | None:
+    first = sentence.mentions[0]
+    return first.value if first in outside_negations(sentence) and not hedged(sentence, first) else None
+
+
+def _offered(sentence: Sentence) -> list[Mention]:
     """The mentions that a sentence puts forward. One in doubt stays as a mention of nothing, to block a pick."""
-    mentions = affirmed(sentence)
+    mentions = outside_negations(sentence)
+    if not mentions:
+        return []
+    first = runs(sentence)[0]
+    if len({mention.value for mention in first}) > 1 and re.match(r"\)? \w+ \w", sentence.text[first[-1].end :]):
+        mentions = [mention for mention in mentions if mention.start > first[-1].start]  # "A and C describe ..."
     if mentions and (_DOUBT.search(sentence.text) or hedged(sentence, mentions[-1])):
         return [mention._replace(value=None) for mention in mentions]
-    mentions = in_main_clause(sentence.text, mentions)
+    mentions = outside(_BACKGROUND, sentence, mentions)
     if latest := _LATEST.match(sentence.text):
         return [mention for mention in mentions if mention.start >= latest.end()] or mentions
     return mentions
 
 
-def _direct(sentence: Sentence) -> list[Mention]:
-    return [
-        mention
-        for mention in sentence.mentions
-        if _CLAIM.search(sentence.text, max(0, mention.start - 50), mention.start)
-    ]
+def _claims_of_any_time(sentence: Sentence) -> list[Mention]:
+    return _claims(sentence) or [each for each in _offered(sentence) if follows(_PAST_CLAIM, sentence.text, each)]
+
+
+def _claims(sentence: Sentence) -> list[Mention]:
+    return [mention for mention in _offered(sentence) if follows(_CLAIM, sentence.text, mention, 70)]

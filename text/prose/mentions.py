@@ -1,12 +1,14 @@
-"""Mentions of candidate answers, and what the words around one do to it: negate it, hedge it or set it aside.
+"""Mentions of candidate answers, the sentences that hold them, and the lists that they form.
 
-Every pattern here looks at a bounded stretch of text, so the time stays linear in the response.
+Every pattern in this package looks at a bounded stretch of text, so the time stays linear in the response.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+
+from bgmbench.text.numbers import Number
 
 
 class Mention(NamedTuple):
@@ -19,6 +21,8 @@ class Mention(NamedTuple):
 
 
 class Sentence(NamedTuple):
+    """A sentence, and its mentions with their places in it."""
+
     text: str
     mentions: list[Mention]
 
@@ -27,24 +31,23 @@ Finder = Callable[[str], list[Mention]]
 
 CONCLUDING = re.compile(r"\b(?:so|therefore|thus|hence|in conclusion|in summary|overall|this means)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"""(?:[.!?]["')]?(?= |$)|\n)(?!\s?[Oo]r\b)""")
-_NEGATION = re.compile(
-    r"(?:\b(?:not|cannot|never|neither|nor|no longer|than|instead of|except|unlike"
-    r"|rules? out|ruled out|eliminates?|excludes?|left the)|n't|≠)"
-    r"(?: (?:think|believe|sure|certain|say|know|tell)(?: (?!but\b|so\b)[\w']+){0,6}"
-    r"|(?: (?:be|been|in|at|to|the|an?|go|have|equal|really|actually|located|choose|pick|select|answer)){0,4})"
-    r""" ["'(]?\Z""",
-    re.IGNORECASE,
+ADVERB = (
+    r"(?:(?!(?-i:[A-Z][a-z])|rarely|hardly|unlikely|previously|originally|initially)[a-z]{4,20}ly|often|always"
+    r"|almost|just|very|quite|indeed|also)"
 )
-_REJECTION = re.compile(
+"""An adverb that leaves a claim as it is. "Sicily" is none."""
+_BEFORE_ANSWER = re.compile(rf"""(?:{ADVERB} )?(?:(?:in|at) )?(?:(?:the|an?) )?["'(€£¥₹]? ?""", re.IGNORECASE)
+REJECTION = re.compile(
     r"""["')]? ?(?:[-–—:,(] ?)?(?:(?:is|are|was|seems|would be|can be|this is|which is) (?:also |clearly )?)?"""
-    r"(?:incorrect|wrong|ruled out|eliminated|not (?:the )?(?:correct|right|answer|it)\b(?! because))"
+    r"(?:incorrect|wrong|unlikely|no(?=[,.])|ruled out|eliminated"
+    r"|not (?:the )?(?:correct|right|answer|it)\b(?! because))"
     r"""|["')]? (?:(?:is|are|was|does) not|isn't|aren't|doesn't|cannot|can't)\b""",
     re.IGNORECASE,
 )
 _OR = r"or|and/or|(?:but |although |though )?(?:maybe|perhaps|possibly)|(?:but|although|though) it (?:could|might|may)"
 _JOINT = re.compile(
-    rf"""["')]?(?P<unit>%?(?: [\w']+){{0,3}}?)[,.?]?\s?\(?(?:(?P<or>{_OR})"""
-    r"|and|to(?= \S*$)|[/&–~-]|(?P<comma>(?:(?<=,)|(?<=, ))(?! ?it\b)))"
+    rf"""["')]?(?P<unit>%?(?: [\w']+){{0,3}}?)[,.?]?\s?\(?(?:(?<![a-z])(?P<or>{_OR})"""
+    r"|(?<![a-z])(?:and|to(?= \S*$))|[/&–~-]|(?P<comma>(?:(?<=,)|(?<=, ))(?! ?it\b)))"
     r"(?: (?:maybe|perhaps|possibly|else|also|even|it|it's|is|could|might|be|in|the|an?)){0,4}"
     r""" ?["'(€£]?""",
     re.IGNORECASE,
@@ -54,13 +57,6 @@ _OWN_CLAUSE = re.compile(
     r"""["')]? (?:is|was|has|does) (?!(?:also|equally|correct|right|possible|as well|too\W*$)\b)\w""", re.IGNORECASE
 )
 _UNIT = re.compile(r" ?(%|[^\W\d]+)")
-_ASIDE = re.compile(
-    r"\b(?:before|after) the \w+(?= (?:the|it|he|she)\b)|\bfrom (?:the )?\w+(?= (?:in)?to\b)"
-    r"|\b(?:because|since|although|though|whereas|while|if|unless|when|before|after|prior to|from|which|given that"
-    r"|as (?:it|she|he|they|there|the)|previously|earlier|initially|originally)\b(?:[^,;]|,(?=\d))*"
-    r"|(?<=\w )\((?![A-Za-z]\))[^()]*",
-    re.IGNORECASE,
-)
 
 
 def longest_first(mentions: Iterable[Mention]) -> list[Mention]:
@@ -87,34 +83,35 @@ def sentences(text: str, mentions: Sequence[Mention]) -> Iterator[Sentence]:
         start, first = end, following
 
 
-def affirmed(sentence: Sentence) -> list[Mention]:
-    """The mentions that are not negated ("not B", "neither A nor B") or rejected ("A and B are wrong")."""
-    text = sentence.text
-    return [
-        mention
-        for run in _runs(sentence)
-        if not _NEGATION.search(text, max(0, run[0].start - 60), run[0].start)
-        and not _REJECTION.match(text, run[-1].end)
-        for mention in run
-    ]
+def opens_with_mention(sentence: Sentence) -> bool:
+    """Whether nothing but an article, "in" or a quotation mark comes before the first mention."""
+    return bool(sentence.mentions and _BEFORE_ANSWER.fullmatch(sentence.text, 0, sentence.mentions[0].start))
+
+
+def follows(pattern: re.Pattern[str], text: str, mention: Mention | Number, reach: int = 40) -> bool:
+    r"""Whether `pattern`, which ends in `\Z`, is found in the `reach` characters before `mention`."""
+    return bool(pattern.search(text, max(0, mention.start - reach), mention.start))
 
 
 def hedged(sentence: Sentence, mention: Mention) -> bool:
     """Whether `mention` is one of several, as in "A or B", "5 to 7" and "(A) iron and (B) copper"."""
-    return any(mention in run and len({other.value for other in run}) > 1 for run in _runs(sentence))
+    return any(mention in run and len({other.value for other in run}) > 1 for run in runs(sentence))
 
 
-def outside(asides: re.Pattern[str], text: str, mentions: list[Mention]) -> list[Mention]:
-    """The mentions that start outside every match of `asides`."""
-    covered = bytearray(len(text))
-    for aside in asides.finditer(text):
-        covered[aside.start() : aside.end()] = b"\1" * len(aside[0])
+def outside(scope: re.Pattern[str], sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
+    """The `mentions` that start outside every match of `scope`.
+
+    `scope` sees each mention as a run of zeros, so the "not" or "because" in an option's own text has no effect.
+    """
+    if not mentions:
+        return []
+    masked = list(sentence.text)
+    for _, start, end in sentence.mentions:
+        masked[start:end] = "0" * (end - start)
+    covered = bytearray(len(masked))
+    for match in scope.finditer("".join(masked)):
+        covered[match.start() : match.end()] = b"\1" * len(match[0])
     return [mention for mention in mentions if not covered[mention.start]]
-
-
-def in_main_clause(text: str, mentions: list[Mention]) -> list[Mention]:
-    """The mentions outside reasons, conditions, brackets and accounts of what came before."""
-    return outside(_ASIDE, text, mentions)
 
 
 def sole_value(mentions: Iterable[Mention]) -> str | None:
@@ -123,22 +120,22 @@ def sole_value(mentions: Iterable[Mention]) -> str | None:
     return values.pop() if len(values) == 1 else None
 
 
-def _runs(sentence: Sentence) -> list[list[Mention]]:
+def runs(sentence: Sentence) -> list[list[Mention]]:
     """Groups mentions that stand or fall together: a list, or a letter and its option's text."""
-    runs = [[mention] for mention in sentence.mentions[:1]]
+    found = [[mention] for mention in sentence.mentions[:1]]
     for left, right in pairwise(sentence.mentions):
         if _joined(sentence.text, left, right):
-            runs[-1].append(right)
+            found[-1].append(right)
         else:
-            runs.append([right])
-    return runs
+            found.append([right])
+    return found
 
 
 def _joined(text: str, left: Mention, right: Mention) -> bool:
     if left.value == right.value and right.start - left.end <= 3:
         return True
     joint = _JOINT.fullmatch(text, left.end, right.start) if right.start - left.end < 80 else None
-    if not joint or _REJECTION.match(text, left.end):
+    if not joint or REJECTION.match(text, left.end):
         return False
     if joint["comma"] is not None:
         return not joint["unit"] and bool(_LIST_GOES_ON.match(text, right.end))
@@ -148,4 +145,4 @@ def _joined(text: str, left: Mention, right: Mention) -> bool:
         return not restated
     if ", and " in joint[0] and _OWN_CLAUSE.match(text, right.end):  # "4, and 2 is too few"
         return False
-    return not re.search(r"\b(?:is|are|was)\b", joint["unit"])
+    return not re.search(r"\b(?:is|are|was|comes?|amounts?|up|out|equal)\b", joint["unit"])

@@ -12,7 +12,8 @@ from bgmbench.text.prose.statements import Reader, stated_answer
 
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end|eot_id|user|assistant|EOT)\|>|</s>|<end_of_turn>")
 _NEW_QUESTION = re.compile(
-    r"(?:^|(?<=\. ))(?:(?:(?:Next|New|Another) [Qq]uestion|Question|Problem|Exercise|Q|User|Human) ?\d{0,3} ?:"
+    r"(?:^|(?<=\. ))(?:(?:(?:Next|New|Another|Follow-up) [Qq]uestion|Question|Problem|Exercise|Q|User"
+    r"|Human) ?\d{0,3} ?:"
     r"|The following are multiple choice questions)",
     re.MULTILINE,
 )

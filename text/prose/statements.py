@@ -8,16 +8,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bgmbench.text.prose.mentions import CONCLUDING, Finder, Sentence, hedged, sentences
+from bgmbench.text.prose.mentions import CONCLUDING, Finder, Sentence, hedged, opens_with_mention, sentences
 
 _WINDOW = 600  # characters after a cue in which its answer is sought
 
 _CUE = re.compile(
     r"\b(?=[abcfimnorsw])(?:"
-    r"(?:(?P<final>final )?answer|(?:correct|right|best|final) (?:option|choice|letter)|final result)s?"
-    r"(?: (?:to|for) (?:[^\s.]+ ){0,15}?[^\s.]+?| here| in one word| \([^()\n]{1,30}\))??"
+    r"(?:(?P<final>final )?answer|ans(?=:)|(?:correct|right|best|final) (?:option|choice|letter)|final result)s?"
+    r"(?: (?:to|for) (?:the question:? )?(?:'[^\n]{1,500}?'|\"[^\n\"]{1,500}\")"
+    r"| (?:to|for) (?:[^\s.]+ ){0,15}?[^\s.]+?| here| in one word| \([^()\n]{1,30}\))??"
     r"""(?:,? (?P<verb>is|are|(?:must|should|will|has to|seems to|appears to) be|remains|(?P<weak>would be))\b"""
-    r"""|"? ?[:=]|(?<=answer) ?(?:\n|[-–—] ))"""
+    r"""|"? ?[:=]|(?<=answer) ?(?:\n|[-–—]>? |→|\] ))"""
     r"|(?P<choosing>i(?:'ll|'d| will| would)? (?:choose|pick|select|go with))\b"
     r"|(?P<correction>(?:actually|wait|sorry|oops|correction|on second thought|no(?=,))[,:.!]? (?:no[,.] )?"
     r"(?:it's|it is|(?:it|that) (?:should|must) be|make that|i meant?)\b|correction:"
@@ -33,17 +34,17 @@ _NOT_A_CLAIM = re.compile(
 )
 _CONDITION = re.compile(r"(?:^|[.!?(] ?)(?:but |however,? |note:? )?(?:if|had|otherwise)\b[^.\n]*\Z", re.I | re.M)
 _OR_BEFORE = re.compile(r"\bor (?:else |maybe |perhaps )?(?:the )?\Z", re.IGNORECASE)
-_BOX_BEFORE = re.compile(r"final answer: \S+ ?(?:,|and|, and) \Z")
+_BOX_BEFORE = re.compile(r"final answer is \S+ ?(?:,|and|, and) \Z")
 _LEAD_IN = re.compile(
     r"""(?:[\s:,"'=≈~…—\[]|\.{2,}|[-–] |\b(?:therefore|thus|then|indeed|still|clearly|simply|actually|definitely"""
     r"|i think|i believe|most likely|likely|probably|approximately|about"
     r"|exactly|either|the (?:number|word)(?! of))\b)*+",
     re.IGNORECASE,
 )
-_BEFORE_ANSWER = re.compile(r"""(?:(?:in|at) )?(?:(?:the|an?) )?["'(€£¥₹]? ?""", re.IGNORECASE)
+_SENTENCE_GOES_ON = re.compile(r"(?: (?!(?:and|but|or)\b)[a-z']+){2,8} [€£]?\d", re.IGNORECASE)
 COMMENT = re.compile(
     r"(?:correct|right|consistent|reasonable|clear|obvious|simple|straightforward|as follows|below|the same|always"
-    r"|(?:found|given|shown|written|[a-z]{3,20}ed) (?:by|to|on|from|in|as|with|using|below|above))\b",
+    r"|(?:found|given|shown|written|[a-z]{3,20}(?:ed|ing)) (?:is|by|for|to|on|from|in|as|with|using|below|above))\b",
     re.IGNORECASE,
 )
 REFUSAL = re.compile(
@@ -97,10 +98,6 @@ def stated_answer(text: str, reader: Reader) -> Pick | None:
     return conditional
 
 
-def opens_with_mention(sentence: Sentence) -> bool:
-    return bool(sentence.mentions and _BEFORE_ANSWER.fullmatch(sentence.text, 0, sentence.mentions[0].start))
-
-
 def _lead_in_length(text: str) -> int:
     lead_in = _LEAD_IN.match(text)
     return lead_in.end() if lead_in else 0
@@ -109,7 +106,7 @@ def _lead_in_length(text: str) -> int:
 def _is_alternative(text: str, cue: re.Match[str]) -> bool:
     """Whether the statement is the second of a pair, as in "the answer is 5 or the answer is 6"."""
     earlier = text[max(0, cue.start() - 40) : cue.start()]
-    return bool(_OR_BEFORE.search(earlier) or (cue[0] == "final answer:" and _BOX_BEFORE.search(earlier)))
+    return bool(_OR_BEFORE.search(earlier) or (cue[0] == "final answer is" and _BOX_BEFORE.search(earlier)))
 
 
 def _pick(cue: re.Match[str], clause: Sentence, following: str, reader: Reader) -> Pick | None:
@@ -120,6 +117,8 @@ def _pick(cue: re.Match[str], clause: Sentence, following: str, reader: Reader) 
         first = clause.mentions[0]
         if hedged(clause, first):
             return Pick(None)
+        if not cue["verb"] and _SENTENCE_GOES_ON.match(clause.text, first.end):  # "Answer: 6 pens cost $15"
+            return Pick(reader.conclude(clause.text) or first.value)
         if first.value is not None:
             return Pick(first.value)
     if REFUSAL.match(clause.text):

@@ -112,6 +112,7 @@ def test_never_guesses(response):
         ("The answer is 16.", ["6", "1", "16.5"], None),
         ("The answer is -4.", ["4", "-4"], "B"),
         ("The answer is B. 2 + 2 = 4", ["2", "4"], "B"),
+        ("The answer is very high.", ["high", "very high"], "B"),
         ("It is dark red.", ["red", "dark red"], "B"),
         ("The answer is St. Louis.", ["St. Paul", "St. Louis"], "B"),
         ("The answer is B.", ["O", "A", "B"], "B"),

@@ -154,6 +154,8 @@ def test_never_guesses(response):
         ("The answer is 0.75.", "3/4", Grade(True, "0.75")),
         (r"\boxed{-\dfrac{1}{3}}", "-1/3", Grade(True, "-1/3")),
         (r"\boxed{2\frac12}", "2.5", Grade(True, "2.5")),
+        ("The share is 0.45, or 45%.", "0.45", Grade(True, "0.45")),
+        ("The share is 0.45, or 45%.", "50", Grade(False, "45")),
         ("The answer is 0.33.", "1/3", Grade(False, "0.33")),
         ("The answer is 2.5 million.", "2,500,000", Grade(True, "2500000")),
         ("The answer is 70 000.", "70000", Grade(True, "70000")),

@@ -116,6 +116,7 @@ class TestWithAndWithoutChoices:
         ("Paris is big, but the capital is Lyon.", "Paris", "Lyon"),
         ("Shakespeare wrote it.", "Shakespeare", "Shakespeare"),
         ("Bees make honey.", "honey", "honey"),
+        ("Nora's notebook turned out red.", "red", "red"),
     ],
 )
 def test_reads_words_without_choices(response, answer, extracted):

@@ -13,6 +13,12 @@ from bgmbench.text.answers.ifeval.counts import count_capital_words, count_sente
 from bgmbench.text.answers.ifeval.instructions import Instruction
 from bgmbench.text.answers.ifeval.language import language_of
 
+_COMMON_WORD = re.compile(
+    r"\b(?:THE|AN?|AND|OR|BUT|NOT?|OF|TO|IN|ON|AT|BY|FOR|FROM|WITH|IS|ARE|WAS|BE|HAS|HAVE|DO|CAN|WILL|I|IT|WE|YOU"
+    r"|HE|SHE"
+    r"|THEY|MY|OUR|YOUR|THIS|THAT|WHAT|HOW|ALL|PLEASE)\b"
+)
+
 
 def follows_strictly(text: str, instruction: Instruction) -> bool:
     return bool(text.strip()) and CHECKS[instruction.id](text, *instruction.arguments)
@@ -102,6 +108,12 @@ def _is_json(text: str) -> bool:
     return True
 
 
+def _is_english_in_capitals(text: str) -> bool:
+    """The detector reads only the first letter of a word in capitals, so prose is also tried in lower case."""
+    spellings = [text, text.lower()] if _COMMON_WORD.search(text) else [text]
+    return text.isupper() and "en" in map(language_of, spellings)
+
+
 def _is_quoted(text: str) -> bool:
     text = text.strip()
     return len(text) > 1 and text[0] == text[-1] == '"'
@@ -109,7 +121,7 @@ def _is_quoted(text: str) -> bool:
 
 CHECKS: Mapping[str, Callable[..., bool]] = {
     "change_case:capital_word_frequency": lambda text, *limit: _meets(count_capital_words(text), *limit),
-    "change_case:english_capital": lambda text: text.isupper() and language_of(text) == "en",
+    "change_case:english_capital": _is_english_in_capitals,
     "change_case:english_lowercase": lambda text: text.islower() and language_of(text) == "en",
     "combination:repeat_prompt": lambda text, prompt: text.strip().lower().startswith(prompt.lower()),
     "combination:two_responses": _has_two_responses,

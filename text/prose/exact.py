@@ -1,0 +1,57 @@
+"""Reading without English: an answer counts only where it is the whole response, or is marked as the answer."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from bgmbench.text.prose.markup import normalised, plain
+
+_LONGEST = 500  # characters of an answer
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"  # Thai to Burmese, Khmer, CJK
+_WORD = re.compile(rf"(?P<latin>[A-Za-z\u00c0-\u024f]+)|[{_UNSPACED}]|[\u0400-\u0dff\u10a0-\u13ff\uac00-\ud7af]+")
+_STATEMENT = re.compile(
+    r"(?:\banswer(?: is:?|:)|\b(?:antwort|réponse|respuesta|resposta|risposta"
+    r"|ответ)(?: (?:ist|lautet|est|es|é|è)\b:?| ?:)"
+    r"|答案(?:[是为為]:?|:)|答えは|정답은)\s*+(?P<answer>[^\n]*?)(?:です|입니다)?(?:(?-i:(?<!\b[A-Z][a-z]))[.!](?!\S)|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_BOX = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]{0,200}\}){1,200})\}")
+_QUOTES = " \n\"'„«»「」『』《》"
+
+
+def is_english(language: str) -> bool:
+    """True of `en` and `en-GB`."""
+    return language.partition("-")[0].lower() == "en"
+
+
+def is_in_other_script(text: str, known: Iterable[str]) -> bool:
+    """Whether half of the words of `text` are in a script such as Chinese or Cyrillic, leaving out the `known` phrases.
+
+    In a script without spaces, each character counts as a word.
+    """
+    if text.isascii():
+        return False
+    for phrase in known:
+        text = text.replace(phrase, "")
+    are_latin = [bool(word["latin"]) for word in _WORD.finditer(normalised(text))]
+    return bool(are_latin) and 2 * sum(are_latin) <= len(are_latin)
+
+
+def exact_answer(response: str) -> str | None:
+    """The last boxed or stated answer of a response, or else its whole text, without markup, quotes and a full stop."""
+    text = plain([response, *_BOX.findall(response)][-1])
+    stated = [statement["answer"] for statement in _STATEMENT.finditer(text)]
+    answer = (stated[-1] if stated else text).strip(_QUOTES).rstrip(".!।").strip(_QUOTES)
+    if inner := _STATEMENT.search(answer[:_LONGEST]):  # a tag around "Antwort: 7" marks it twice
+        answer = inner["answer"]
+    return answer if 0 < len(answer) <= _LONGEST else None
+
+
+def folded(text: str) -> str:
+    """The form in which two texts are compared: NFKC, without letter case, quotes or a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", plain(text)).casefold().split()).strip(_QUOTES + ".!।")
+
+
+def count_words(text: str) -> int:
+    """Each character of a script without spaces counts as one."""
+    return len(_WORD.findall(text))
