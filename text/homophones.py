@@ -19,13 +19,14 @@ _CONTRACTIONS = (
 _IRREGULAR = {
     "two": "to", "one": "won", "hour": "our", "hours": "ours", "heir": "air", "theyre": "there", "youre": "your",
     "ok": "okay", "aisle": "ile", "isle": "ile", "ewe": "you", "queue": "cue", "colonel": "kernel", "choir": "quire",
-    "st": "street", "vs": "versus", "draught": "draft",
+    "st": "street", "vs": "versus", "draught": "draft", "suite": "sweet", "muscle": "mussel", "judgement": "judgment",
 }  # fmt: skip
 _SOUNDS = tuple(
     (re.compile(spelling), sound)
     for spelling, sound in (
         (r"^[kg](?=n)|^p(?=[sn])|^w(?=r|ho)|(?<=m)[bn]$|(?<=^w)h(?!o)", ""),  # silent letters
-        (r"(?<=[^aeiou])re(?=s?$)", "er"),  # metre
+        (r"(?<=i)g(?=n(?:s|ed)?$)|(?<=ou)l(?=d(?:nt)?$)|(?<=g)h(?=[aeiou])", ""),  # and more
+        (r"(?<=[^aeiou])([lr])e(?=s?$)", r"e\1"),  # metre, principle
         (r"(?<=[aeiou])(?:gh|h(?![aeiou]))", "y"),
         (r"ph", "f"),
         (r"t?ch", "C"),

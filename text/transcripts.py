@@ -30,7 +30,7 @@ from bgmbench.text.homophones import same_name, sound_alike
 from bgmbench.text.languages import is_english
 from bgmbench.text.numbers import find_numbers
 
-SHORT_ITEM_WORDS = 30
+SHORT_ITEM_WORDS = 24  # longer items too often hold a rare word that the recogniser does not know
 
 
 @dataclass(frozen=True, slots=True)
@@ -287,8 +287,8 @@ def _names(spoken: str) -> set[str]:
 
 def _misheard(said: list[_Word], heard: list[_Word], names: set[str], transcript: str) -> Iterator[str]:
     """Each run of words in whose place something else was heard. An added word is named by its neighbours."""
-    # Signs and options have their own checks, and "3-4" or "3/4" has its word as a mark.
-    unchecked = {"minus", "option"}
+    # Signs and options have their own checks, and "...", "3-4" or "3/4" has its words as marks.
+    unchecked = {"minus", "option", "dot"}
     if re.search(r"\d ?[-–/:] ?\d", transcript):
         unchecked |= {"to", "over", "divided", "by"}
 

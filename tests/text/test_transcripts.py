@@ -114,6 +114,7 @@ def test_in_a_short_item_one_wrong_word_is_named(spoken, transcript, lost):
     [
         ("Does a knight eat pears?", "Does a night eat pairs?"),
         ("Is the sun past their whole road?", "Is the son passed there hole rode?"),
+        ("Would the principal reign?", "Wood the principle rain?"),
         ("Which way is the flour?", "Witch weigh is the flower?"),
         ("My neighbour travelled a grey metre.", "My neighbor traveled a gray meter."),
         ("Sean met Catherine, Geoff and Stephen.", "Shawn met Katherine, Jeff and Steven."),
@@ -122,6 +123,7 @@ def test_in_a_short_item_one_wrong_word_is_named(spoken, transcript, lost):
         ("Peter walked to the park.", "Peter walk to a park."),
         ("What is five minus two?", "What is 5-2?"),
         ("It takes three to four hours.", "It takes 3-4 hours."),
+        ("Go on: one day, dot dot dot.", "Go on. One day..."),
         ("Who is it for?", "Who is it 4?"),
         ("Is the U S five meters wide?", "Is the US 5 m wide?"),
         ("Is vitamin C good?", "Is vitamin see good?"),
@@ -132,9 +134,9 @@ def test_in_a_short_item_another_spelling_of_the_sound_is_not_lost(spoken, trans
 
 
 def test_in_a_long_item_a_word_counts_only_towards_the_rate():
-    story = "It rained. " * 14
+    story = "It rained. " * 11
     assert compare(f"{story} Who won?", f"{story} Who ran?").lost == ('"won"',)
-    assert compare(f"{story} So who won?", f"{story} So who ran?") == Comparison(1 / 31, True, True, ())
+    assert compare(f"{story} So who won?", f"{story} So who ran?") == Comparison(1 / 25, True, True, ())
 
 
 @pytest.mark.parametrize(
