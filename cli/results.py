@@ -3,10 +3,11 @@
 from bgmbench.builders import Publication
 from bgmbench.cli.console import show, show_table
 from bgmbench.eval import Report, Reproduction, Standings
-from bgmbench.eval.reporting import display, outline
+from bgmbench.eval.reporting import outline
 from bgmbench.eval.reporting.captions import shown
-from bgmbench.eval.reporting.display import percent
 from bgmbench.eval.reporting.headline import headline
+from bgmbench.eval.tables.common import display
+from bgmbench.eval.tables.common.display import percent
 from bgmbench.eval.tables.summary import Row
 from bgmbench.text.markup import byte_size
 

@@ -10,8 +10,8 @@ import yaml
 
 from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.leaderboard.standings import Tables
-from bgmbench.eval.reporting.cells import Cell, count, interval, number, yes
-from bgmbench.eval.reporting.display import FIGURES, RANKING, rank_range
+from bgmbench.eval.tables.common.cells import Cell, count, interval, number, yes
+from bgmbench.eval.tables.common.display import FIGURES, RANKING, rank_range
 from bgmbench.eval.tables.summary import Row
 from bgmbench.schemas.dataset import CARD
 from bgmbench.text.markup import markdown_text

@@ -4,8 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bgmbench.eval.reporting import suite_captions
-from bgmbench.eval.reporting.cells import TEST, WHO, Cell, Layout, count, effect, interval, number, p_value, signed, yes
-from bgmbench.eval.reporting.display import FIGURES, RANKING, TWINS, rank_range, way_of_asking
+from bgmbench.eval.tables.common.cells import (
+    TEST,
+    WHO,
+    Cell,
+    Layout,
+    count,
+    effect,
+    interval,
+    number,
+    p_value,
+    signed,
+    yes,
+)
+from bgmbench.eval.tables.common.display import FIGURES, RANKING, TWINS, rank_range, way_of_asking
 from bgmbench.eval.tables.summary import ALL, Row
 from bgmbench.eval.tables.tracks import MODEL_COLUMN
 

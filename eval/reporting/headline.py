@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bgmbench.eval.reporting.display import at_snr
 from bgmbench.eval.reporting.outline import main_table
+from bgmbench.eval.tables.common.display import at_snr
 from bgmbench.eval.tables.summary import ALL, Row, Tables
 from bgmbench.schemas.dataset import PLACEBO, WHITE_NOISE
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bgmbench.eval.reporting.display import percent, way_of_asking
+from bgmbench.eval.tables.common.display import percent, way_of_asking
 from bgmbench.eval.tables.summary import ALL, Row, Tables
 
 TITLES = {

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import jinja2
 
-from bgmbench.eval.reporting import display, outline
+from bgmbench.eval.reporting import outline
 from bgmbench.eval.reporting.captions import shown
 from bgmbench.eval.reporting.explorer import Explorer
 from bgmbench.eval.reporting.formats import csv_table, latex_table, markdown_table
 from bgmbench.eval.reporting.headline import finding, headline
+from bgmbench.eval.tables.common import display
 from bgmbench.eval.tables.summary import Row, Tables
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD

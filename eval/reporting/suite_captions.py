@@ -1,6 +1,6 @@
 """The layouts of the suites' tables, and of those that need no music."""
 
-from bgmbench.eval.reporting.cells import TEST, Cell, Layout, count, effect, interval, number, signed, yes
+from bgmbench.eval.tables.common.cells import TEST, Cell, Layout, count, effect, interval, number, signed, yes
 
 
 def _share(heading: str, name: str) -> dict[str, Cell]:

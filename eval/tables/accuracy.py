@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.intervals import percentage
-from bgmbench.eval.tables.means import Figures, scoped_rows
+from bgmbench.eval.tables.common.means import Figures, scoped_rows
 from bgmbench.eval.tables.summary import Row
 
 

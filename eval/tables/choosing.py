@@ -15,7 +15,7 @@ from bgmbench.eval.stats.grids import Flags
 from bgmbench.eval.stats.intervals import percentage
 from bgmbench.eval.stats.significance import chance_of_at_least, corrected
 from bgmbench.eval.tables.accuracy import accuracy_figures
-from bgmbench.eval.tables.means import Figures, by_category, mean_row, scope
+from bgmbench.eval.tables.common.means import Figures, by_category, mean_row, scope
 from bgmbench.eval.tables.summary import ALL, CHANGE, Row, mean_figures, view, with_interval
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Flags, Grid
 from bgmbench.eval.stats.significance import chance_of_at_least, corrected
-from bgmbench.eval.tables.means import Figures, scope, scoped_rows
+from bgmbench.eval.tables.common.means import Figures, scope, scoped_rows
 from bgmbench.eval.tables.summary import ACCURACY, ALL, Row, rounded, with_interval
 from bgmbench.schemas.run import Probe
 

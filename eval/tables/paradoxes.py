@@ -13,7 +13,7 @@ from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Floats
 from bgmbench.eval.stats.intervals import Estimate, percentage
 from bgmbench.eval.tables.accuracy import accuracy_figures
-from bgmbench.eval.tables.means import Figures, by_category, mean_row, scope
+from bgmbench.eval.tables.common.means import Figures, by_category, mean_row, scope
 from bgmbench.eval.tables.summary import Row
 
 Measure = Callable[[Panel], Floats]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bgmbench.eval.panels.panel import Panel, grouped
 from bgmbench.eval.stats.pairs import Pairs
-from bgmbench.eval.tables.means import Figures, scoped_rows
+from bgmbench.eval.tables.common.means import Figures, scoped_rows
 from bgmbench.eval.tables.summary import Row
 
 

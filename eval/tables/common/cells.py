@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from bgmbench.eval.reporting.display import NOTHING
+from bgmbench.eval.tables.common.display import NOTHING
 from bgmbench.eval.tables.summary import Row
 
 Cell = Callable[[Row], str]
