@@ -62,4 +62,5 @@ install: .venv/installed
 
 generated: install
 	$(BIN)/python -m bgmbench.schemas
+	$(BIN)/python -m bgmbench.eval.tables > docs/tables.md
 	$(BIN)/python -m bgmbench.builders.dataset.official_card > dataset_card.md

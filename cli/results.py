@@ -5,28 +5,28 @@ from bgmbench.cli.console import show, show_table
 from bgmbench.eval import Report, Reproduction, Standings
 from bgmbench.eval.reporting import outline
 from bgmbench.eval.reporting.captions import shown
-from bgmbench.eval.reporting.headline import headline
 from bgmbench.eval.tables.common import display
 from bgmbench.eval.tables.common.display import percent
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.rows import Row
+from bgmbench.eval.tables.common.table import Findings
 from bgmbench.text.markup import byte_size
 
 
 def show_report(result: Report) -> None:
     """A suite's main table, or else the paired one."""
-    tables, main = result.tables, outline.main_table(result.tables)
-    if main is None:
+    found = Findings(result.tables, result.lead)
+    if found.lead == "overall":
         _show_pairs(result.summary)
-    for name, rows in outline.excerpts(tables):
-        if rows and name in (main, "accuracy", "strategies"):
-            table = shown(name, rows)
+    for section in outline.sections(found, per_view=False):
+        if section.rows and section.table.name in (found.lead, "accuracy", "strategies"):
+            table = shown(section.table.name, section.rows)
             show_table(table.title, table.headings, table.rows)
             show(table.caption)
-    for line in (*outline.failings(tables), *outline.gaps(tables)):
+    for line in (*outline.failings(found), *outline.gaps(found)):
         show(line)
     show(f"\n{result.finding}")
-    if main and tables["overall"]:
-        show(headline(tables["overall"][0]))
+    if found.lead != "overall" and found["overall"]:
+        show(outline.finding(Findings(result.tables, "overall")))
 
 
 def _show_pairs(summary: list[Row]) -> None:
@@ -61,11 +61,11 @@ def show_standings(result: Standings, repo: str) -> None:
             [
                 f"{row['rank']}. {row['model']}",
                 display.rank_range(row),
-                *(display.FIGURES[name](row) for name in display.RANKING),
+                *(display.FIGURES[name](row) for name in display.RANKED),
             ]
             for row in result.ranking
         )
-        show_table("Ranking", ["Model", "Could be", *display.RANKING], rows)
+        show_table("Ranking", ["Model", "Could be", *display.RANKED], rows)
     for row in result.unranked:
         show(f"Not ranked: {row['run']}, because {row['reason']}.")
     show(f"{repo}@{result.revision} is ready.")

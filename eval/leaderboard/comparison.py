@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.rows import Row
 
 _LABELS = ("run", "other_run", "setting", "genre", "snr_db", "probe", "strategy", "Run", "Setting", "SNR")
 

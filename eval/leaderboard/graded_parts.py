@@ -14,7 +14,8 @@ from bgmbench.eval.panels.sources import panels
 from bgmbench.eval.protocol.requests import plan_keys
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.tables.accuracy import accuracy_rows
-from bgmbench.eval.tables.summary import Row, genre_rows, summary_row
+from bgmbench.eval.tables.common.rows import Row
+from bgmbench.eval.tables.summary import genre_rows, summary_row
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.leaderboard import Submission

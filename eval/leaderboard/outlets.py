@@ -9,10 +9,11 @@ from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
 
 from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.leaderboard.graded_parts import GradedPart
-from bgmbench.eval.leaderboard.standings import Tables, ranked_panels
+from bgmbench.eval.leaderboard.standings import ranked_panels
 from bgmbench.eval.panels.panel import by_model
 from bgmbench.eval.reporting.folder import WRITTEN, changes
 from bgmbench.eval.reporting.page import report_files
+from bgmbench.eval.tables.common.rows import Tables
 from bgmbench.eval.tables.findings import findings
 from bgmbench.eval.tables.ranking import ranked
 from bgmbench.eval.tables.summary import summary_row
@@ -37,8 +38,9 @@ def page_of(parts: Sequence[GradedPart], tables: Tables) -> dict[str, bytes]:
     )
     tracks = {track.track_id: track for run_id in names for track in runs[run_id].tracks}
     rows, differences = ranked(by_model(panels))
-    own = findings(panels, tracks, {}) | {"ranking": rows, "differences": differences}
-    return report_files(own, [runs[run_id] for run_id in names], None)
+    found = findings(panels, tracks, {})
+    found.tables.update(ranking=rows, differences=differences)
+    return report_files(found, [runs[run_id] for run_id in names], None)
 
 
 @dataclass(frozen=True)

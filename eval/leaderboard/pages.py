@@ -9,10 +9,9 @@ import pyarrow.parquet as pq
 import yaml
 
 from bgmbench.eval.leaderboard.board import Board
-from bgmbench.eval.leaderboard.standings import Tables
 from bgmbench.eval.tables.common.cells import Cell, count, interval, number, yes
-from bgmbench.eval.tables.common.display import FIGURES, RANKING, rank_range
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.display import FIGURES, RANKED, rank_range
+from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.schemas.dataset import CARD
 from bgmbench.text.markup import markdown_text
 
@@ -32,7 +31,7 @@ _WHO = {
     "Run": _text("run"),
 }
 ON_CARD: dict[str, dict[str, Cell]] = {
-    "ranking": {"Rank": _text("rank"), "Could be": rank_range, "Model": _text("model")} | _figures(*RANKING) | _WHO,
+    "ranking": {"Rank": _text("rank"), "Could be": rank_range, "Model": _text("model")} | _figures(*RANKED) | _WHO,
     "unranked": {"Model": _text("model"), "Why": _text("reason")} | _WHO,
     "not_regradable": {"Model": _text("model"), "Setting": _text("setting"), "SNR": lambda row: f"{row['snr_db']:+g}"}
     | _figures("Pairs", "Music", "Clean", "Change", "95% interval", "Flips", "Repeat flips", "Placebo flips")

@@ -10,9 +10,10 @@ from bgmbench.eval.leaderboard.board import open_release, read_board, snapshot_o
 from bgmbench.eval.leaderboard.comparison import card_table, different_cells
 from bgmbench.eval.leaderboard.graded_parts import grade_part
 from bgmbench.eval.leaderboard.pages import card_rows, table_path
-from bgmbench.eval.leaderboard.standings import Tables, tables_of
+from bgmbench.eval.leaderboard.standings import tables_of
 from bgmbench.eval.leaderboard.submissions import parts_in
 from bgmbench.eval.models.function import Respond
+from bgmbench.eval.tables.common.rows import Tables
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import read_rows
 from bgmbench.schemas.dataset import CARD

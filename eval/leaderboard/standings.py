@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from bgmbench.eval.leaderboard.graded_parts import GradedPart
 from bgmbench.eval.panels.panel import Panel, by_model
+from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.eval.tables.ranking import ranked
-from bgmbench.eval.tables.summary import Row
-from bgmbench.eval.tables.summary import Tables as Tables
 from bgmbench.schemas.leaderboard import Rules
 
 

@@ -13,10 +13,10 @@ from bgmbench.eval.leaderboard import outlets
 from bgmbench.eval.leaderboard.board import Board, board_of, open_release, read_board
 from bgmbench.eval.leaderboard.graded_parts import GradedPart, grade_part
 from bgmbench.eval.leaderboard.pages import files_of
-from bgmbench.eval.leaderboard.standings import Tables, tables_of
+from bgmbench.eval.leaderboard.standings import tables_of
 from bgmbench.eval.leaderboard.submissions import Part, packed, parts_in
 from bgmbench.eval.runs.folder import RunFolder
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.hub.repositories import Repository, user_name
 from bgmbench.hub.retries import retrying
 from bgmbench.hub.snapshots import Snapshot

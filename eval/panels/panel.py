@@ -13,7 +13,6 @@ from bgmbench.eval.stats.grids import Flags, Floats, Grid
 from bgmbench.eval.stats.intervals import Estimate, percentage
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
-from bgmbench.schemas.run import Probe
 
 Label = TypeVar("Label", bound=Hashable)
 
@@ -21,7 +20,7 @@ Label = TypeVar("Label", bound=Hashable)
 class Column(NamedTuple):
     """One way of asking. The SNR is None for the clean clip and the placebo, which all SNRs share."""
 
-    probe: Probe
+    probe: str
     condition: str
     snr_db: float | None = None
     repeat: int = 0
@@ -50,7 +49,7 @@ class Panel:
     setting: str
     snr_db: float | None
     """None without a background, and for a table of scores that does not say."""
-    probe: Probe
+    probe: str
     strategy: str
     items: tuple[PanelItem, ...]
     genres: Mapping[str, str]
@@ -68,6 +67,11 @@ class Panel:
     @property
     def condition(self) -> str:
         return "music" if self.mixed else CLEAN
+
+    @property
+    def view(self) -> tuple[float | None, str]:
+        """The SNR and the strategy, which are never pooled."""
+        return self.snr_db, self.strategy
 
     @property
     def suite(self) -> str | None:
@@ -141,7 +145,7 @@ class Panel:
     def under(self, tracks: Sequence[str]) -> Pairs:
         return self._pairs([Column(self.probe, track, self.snr_db) for track in tracks], tracks)
 
-    def asking(self, probe: Probe) -> "Panel":
+    def asking(self, probe: str) -> "Panel":
         """The same items and tracks under another probe. What was not asked is empty."""
         return replace(self, probe=probe)
 

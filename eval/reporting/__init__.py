@@ -8,12 +8,12 @@ from pathlib import Path
 from bgmbench.eval.reporting import folder
 from bgmbench.eval.reporting.explorer import sample_flips
 from bgmbench.eval.reporting.gate import Rule, Verdict, judged
-from bgmbench.eval.reporting.headline import finding
 from bgmbench.eval.reporting.inputs import read_inputs
+from bgmbench.eval.reporting.outline import finding
 from bgmbench.eval.reporting.page import report_files
 from bgmbench.eval.reporting.stems import Stems
+from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.eval.tables.findings import findings
-from bgmbench.eval.tables.summary import Row, Tables
 
 logger = logging.getLogger(__name__)
 Paths = str | Path | Sequence[str | Path]
@@ -28,6 +28,8 @@ class Report:
     """The sentence that the page opens with."""
     verdict: Verdict | None
     """Of `fail_if`, if it was given."""
+    lead: str = "overall"
+    """The table that `finding` is of."""
 
     @property
     def summary(self) -> list[Row]:
@@ -50,13 +52,13 @@ def report(
     folder.check(Path(out))
     inputs = read_inputs([Path(run) for run in _several(runs)])
     stems = Stems.find(inputs, _several(dataset)) if audio else Stems(inputs)
-    tables = findings(inputs.panels, stems.tracks, stems.features())
-    tables["judge"] = [row | {"judge": inputs.judge} for row in tables["judge"]]
+    found = findings(inputs.panels, stems.tracks, stems.features(), inputs.judge)
     explorer = sample_flips(inputs, stems)
     for note in stems.notes:
         logger.warning("%s", note)
-    folder.write(Path(out), report_files(tables, [run for run, _ in inputs.runs], explorer))
-    return Report(Path(out), tables, finding(tables), judged(tables["summary"], rules) if rules else None)
+    folder.write(Path(out), report_files(found, [run for run, _ in inputs.runs], explorer))
+    verdict = judged(found["summary"], rules) if rules else None
+    return Report(Path(out), found.tables, finding(found), verdict, found.lead)
 
 
 def _several(names: Paths) -> Sequence[str | Path]:

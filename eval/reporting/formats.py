@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from bgmbench.eval.reporting.captions import Shown
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.display import printable
+from bgmbench.eval.tables.common.rows import Row
 from bgmbench.text.markup import as_csv, markdown_text
 
 _LATEX = str.maketrans(
@@ -49,11 +50,6 @@ def latex_table(table: Shown) -> bytes:
         r"\end{tabular}",
     ]
     return "\n".join([*lines, ""]).encode()
-
-
-def printable(text: str) -> str:
-    """On one line, and without the control characters that neither LaTeX nor SVG can hold."""
-    return text if text.isprintable() else "".join(mark if mark.isprintable() else " " for mark in text)
 
 
 def _latex(text: str) -> str:

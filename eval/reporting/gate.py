@@ -6,17 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bgmbench.eval.tables.summary import FEWEST_FLIPPED_CLUSTERS, Row
+from bgmbench.eval.tables.common.rows import Number, Row
+from bgmbench.eval.tables.summary import FEWEST_FLIPPED_CLUSTERS, SUMMARY
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.records import suggest
 
-COLUMNS = (
-    "items", "pairs", "change_pp", "change_lo", "change_hi", "change_tracks_lo", "change_tracks_hi", "detectable_pp",
-    "clean_pct", "music_pct", "benefit_pct", "harm_pct", "flip_pct", "strings_differ_pct", "repeat_flip_pct",
-    "placebo_flip_pct", "noise_change_pp", "noise_flip_pct", "clean_unparsed_pct", "unparsed_pct",
-    "clean_truncated_pct", "truncated_pct", "clipped_pct", "tracks_up", "tracks_down", "tracks_level", "missing",
-    "missing_pct", "controls_missing", "fewest_tracks", "most_tracks", "flip_lo", "flip_hi",
-)  # fmt: skip
+COLUMNS = [name for name, kind in SUMMARY.columns.items() if kind in (int, Number) and name != "snr_db"]
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 

@@ -10,7 +10,7 @@ from bgmbench.eval.panels.scores import graded, with_missing
 from bgmbench.eval.panels.sources import panels, table_panels
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.runs.joining import by_model
-from bgmbench.eval.tables.summary import ALL
+from bgmbench.eval.tables.common.rows import ALL
 from bgmbench.loaders.scores import read_scores
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.run import Response, Run

@@ -10,9 +10,10 @@ from bgmbench.eval.reporting import outline
 from bgmbench.eval.reporting.captions import shown
 from bgmbench.eval.reporting.explorer import Explorer
 from bgmbench.eval.reporting.formats import csv_table, latex_table, markdown_table
-from bgmbench.eval.reporting.headline import finding, headline
 from bgmbench.eval.tables.common import display
-from bgmbench.eval.tables.summary import Row, Tables
+from bgmbench.eval.tables.common.rows import Row
+from bgmbench.eval.tables.common.table import Findings
+from bgmbench.eval.tables.findings import TABLES
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD
 from bgmbench.schemas.run import Run
@@ -22,42 +23,43 @@ MOST_ROWS_ON_PAGE = 1_000
 
 
 @dataclass(frozen=True)
-class View:
-    """One SNR and strategy."""
+class Part:
+    """The sections of one SNR and strategy, or those that span them all."""
 
     name: str
-    tables: Tables
+    found: Findings
+    sections: dict[str, outline.Section]
     figures: dict[str, str]
-    """The path of each."""
+    """The path of each table's figure."""
 
 
-def report_files(tables: Tables, runs: Sequence[Run], explorer: Explorer | None) -> dict[str, bytes]:
+def report_files(found: Findings, runs: Sequence[Run], explorer: Explorer | None) -> dict[str, bytes]:
     """By their paths in the report's folder. An empty table has no file."""
-    from bgmbench.eval.reporting.figures import figures_of_view, snr_figure
-    from bgmbench.eval.reporting.suite_figures import suite_figures
+    from bgmbench.eval.reporting.figures import svg_of
 
     files = {CARD: SPACE_CARD} | (explorer.clips if explorer else {})
-    readable = {name: shown(name, rows) for name, rows in tables.items() if rows}
+    readable = {name: shown(name, rows) for name, rows in found.tables.items() if rows}
     for name, table in readable.items():
-        files[f"{name}.csv"] = csv_table(tables[name])
+        files[f"{name}.csv"] = csv_table(found[name])
         files[f"markdown/{name}.md"] = markdown_table(table)
         files[f"latex/{name}.tex"] = latex_table(table)
-    views = [_view(tables, way) for way in dict.fromkeys(map(display.way_of_asking, tables["overall"]))]
-    for view in views:
-        for name, content in figures_of_view(view.tables):
-            view.figures[name] = f"figures/{name}{_suffix(view.tables['overall'][0]) if views[1:] else ''}.svg"
-            files[view.figures[name]] = content
-    if tables["by_snr"]:
-        files["figures/snr.svg"] = snr_figure(tables["by_snr"])
-    files |= {f"figures/{name}.svg": content for name, content in suite_figures(tables)}
+    whole = _part("", found, per_view=False)
+    views = [_view(found, way) for way in dict.fromkeys(map(display.way_of_asking, found["overall"]))]
+    for part in (whole, *views):
+        suffix = _suffix(part.found["overall"][0]) if part.name and views[1:] else ""
+        for name, section in part.sections.items():
+            if (figure := section.table.figure) and (chart := figure.chart(part.found)) is not None:
+                part.figures[name] = f"figures/{figure.name}{suffix}.svg"
+                files[part.figures[name]] = svg_of(chart)
     loader = jinja2.PackageLoader("bgmbench.eval.reporting")
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    templates.globals |= {"display": display, "shown": shown, "headline": headline, "licences": licences}
-    templates.globals["outline"] = outline
+    templates.globals |= {"display": display, "shown": shown, "outline": outline, "licences": licences}
     page = templates.get_template("page.html.jinja").render(
-        tables=tables,
-        finding=finding(tables),
+        TABLES=TABLES,
+        found=found,
+        tables=found.tables,
         readable=readable,
+        whole=whole,
         views=views,
         widths={path: _width(content) for path, content in files.items() if path.endswith(".svg")},
         runs=runs,
@@ -67,9 +69,13 @@ def report_files(tables: Tables, runs: Sequence[Run], explorer: Explorer | None)
     return files | {"index.html": page.encode()}
 
 
-def _view(tables: Tables, way: str) -> View:
-    own = {name: [row for row in rows if display.way_of_asking(row) == way] for name, rows in tables.items()}
-    return View(way.removeprefix(" at ").removeprefix(", ") or "SNR not stated", own, {})
+def _part(name: str, found: Findings, per_view: bool) -> Part:
+    return Part(name, found, {section.table.name: section for section in outline.sections(found, per_view)}, {})
+
+
+def _view(found: Findings, way: str) -> Part:
+    own = {name: [row for row in rows if display.way_of_asking(row) == way] for name, rows in found.tables.items()}
+    return _part(way.removeprefix(" at ").removeprefix(", ") or "SNR not stated", Findings(own, "overall"), True)
 
 
 def _suffix(row: Row) -> str:

@@ -16,7 +16,6 @@ from scipy import special
 
 from bgmbench.eval.stats.grids import Floats
 from bgmbench.eval.stats.intervals import ROUNDING
-from bgmbench.eval.tables.summary import Row, rounded
 
 SHUFFLES = 9_999
 LEVEL = 0.05
@@ -75,12 +74,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for step, (p, place) in enumerate(order):
         adjusted[place] = highest = min(1.0, max(highest, (len(order) - step) * p))
     return adjusted
-
-
-def corrected(rows: Sequence[Row]) -> list[Row]:
-    """One family of tests, each with a `p_value`."""
-    adjusted = holm([row["p_value"] for row in rows])
-    return [rounded(row | {"p_holm": p, "significant": p <= LEVEL}) for row, p in zip(rows, adjusted, strict=True)]
 
 
 def _tested(statistics: Floats) -> Tested:

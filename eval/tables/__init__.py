@@ -1,1 +1,1 @@
-"""From responses to scores, and from scores to paired effects. Pure functions; nothing here reads a file."""
+"""The tables of a report, one module for each family. `findings.TABLES` lists them. Nothing here reads a file."""

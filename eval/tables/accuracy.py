@@ -1,15 +1,73 @@
 """Accuracy where there need be no pairs. The functions take the panels of one model, SNR and strategy."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
 from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.intervals import percentage
-from bgmbench.eval.tables.common.means import Figures, scoped_rows
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.cells import (
+    AGAINST_CHANCE,
+    ITEMS,
+    MEANS,
+    MISSING,
+    count,
+    counts,
+    named_effect,
+    rates,
+    who,
+)
+from bgmbench.eval.tables.common.evidence import Evidence, each_model
+from bgmbench.eval.tables.common.means import Measures, Scoped, scoped_rows
+from bgmbench.eval.tables.common.rows import ALL, Number, Row
+from bgmbench.eval.tables.common.sentences import (
+    against_chance,
+    figure_of,
+    is_mean,
+    is_plain,
+    of_means,
+    question_set,
+    rows_where,
+)
+from bgmbench.eval.tables.common.table import Findings, Table
 
 
-def accuracy_figures(panel: Panel) -> Figures:
+class AgainstChance(TypedDict):
+    items: int
+    accuracy_pct: Number
+    accuracy_lo: Number
+    accuracy_hi: Number
+    chance_pct: Number
+
+
+class Accuracy(AgainstChance):
+    vs_chance_pp: Number
+    vs_chance_lo: Number
+    vs_chance_hi: Number
+    repeat_flip_pct: Number
+    unparsed_pct: Number
+    truncated_pct: Number
+    missing: int
+    question_set: str
+
+
+class AccuracyRow(Scoped, Accuracy):
+    grader_version: int | None
+
+
+class JudgeRow(Scoped):
+    condition: str
+    answers: int
+    rules_pct: Number
+    judge_pct: Number
+    agreement_pct: Number
+    only_rules_right: int
+    only_judge_right: int
+    not_judged: int
+    judge: str | None
+
+
+def accuracy_figures(panel: Panel) -> Measures:
     """Of the clean clips."""
     accuracy, chance = panel.mean(panel.clean["correct"]), panel.mean(panel.chance)
     return {
@@ -26,8 +84,8 @@ def accuracy_figures(panel: Panel) -> Figures:
 
 def accuracy_rows(panels: Sequence[Panel]) -> Iterator[Row]:
     version = GRADER_VERSION if all(panel.is_of_a_run for panel in panels) else None
-    for row in scoped_rows({panel: accuracy_figures(panel) for panel in panels}):
-        yield row | {"grader_version": version}
+    about = {"grader_version": version} | question_set(panels)
+    return (row | about for row in scoped_rows({panel: accuracy_figures(panel) for panel in panels}))
 
 
 def judge_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -36,7 +94,7 @@ def judge_rows(panels: Sequence[Panel]) -> Iterator[Row]:
     return scoped_rows(figures, condition=panels[0].condition)
 
 
-def _judge_figures(panel: Panel) -> Figures:
+def _judge_figures(panel: Panel) -> Measures:
     grid = panel.music.other if panel.mixed else panel.clean
     both, rules, judge = grid.known("judged"), grid["correct"], grid["judged"]
     if not both.any():
@@ -48,3 +106,53 @@ def _judge_figures(panel: Panel) -> Figures:
         | {"only_rules_right": int((rules > judge).sum()), "only_judge_right": int((rules < judge).sum())}
         | {"not_judged": int((grid.known("correct") & ~both).sum())}
     )
+
+
+def without_music(found: Findings) -> list[Row]:
+    """The accuracy of each setting that the summary lacks."""
+    mixed = {(row["model"], row["setting"], row["strategy"]) for row in found["summary"]}
+    own = (row for row in found["accuracy"] if row["setting"] != ALL)
+    return [row for row in own if (row["model"], row["setting"], row["strategy"]) not in mixed]
+
+
+def _excerpt(found: Findings) -> list[Row]:
+    if found.lead != "accuracy":
+        return without_music(found) if found.lead == "overall" else []
+    is_alone = len({row["setting"] for row in found["accuracy"]} - {ALL}) == 1
+    return [row for row in found["accuracy"] if is_plain(row) and not (is_alone and is_mean(row))]
+
+
+def _clause(rows: Sequence[Row]) -> str:
+    return f"without music, accuracy was {figure_of(rows, 'accuracy_pct')}{against_chance(rows)}"
+
+
+def _judged(evidence: Evidence) -> Iterator[Row]:
+    rows = (row for mixed in (False, True) for row in each_model(judge_rows, mixed)(evidence))
+    return (row | {"judge": evidence.judge} for row in rows)
+
+
+ACCURACY_TABLE = Table(
+    name="accuracy",
+    row=AccuracyRow,
+    compute=each_model(accuracy_rows),
+    each="model and setting, category, and all",
+    title="Accuracy without music",
+    caption=f"In percent. Chance is one over the number of options. {MEANS}",
+    cells={**who(), **ITEMS, **AGAINST_CHANCE, **named_effect("Over chance", "vs_chance")}
+    | {**rates(unparsed="Unparsed"), **MISSING},
+    headline=of_means("accuracy", _clause),
+    excerpt=_excerpt,
+)
+JUDGE = Table(
+    name="judge",
+    row=JudgeRow,
+    compute=_judged,
+    each="judged model and setting, category, and all",
+    title="The judge beside the rules",
+    caption="Accuracy when each reads which option was picked, and how often their grades agree, in percent. Every "
+    f"other table has the rules' grade. {MEANS}",
+    cells={"Model": "model", "Read by": "judge", "Condition": "condition", **who(), "Answers": count("answers")}
+    | rates(rules="Rules", judge="Judge", agreement="Agree")
+    | counts(only_rules_right="Only rules right", only_judge_right="Only judge right", not_judged="Not judged"),
+    excerpt=rows_where("judge", is_mean),
+)

@@ -7,23 +7,98 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
 
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Flags
 from bgmbench.eval.stats.intervals import percentage
-from bgmbench.eval.stats.significance import chance_of_at_least, corrected
-from bgmbench.eval.tables.accuracy import accuracy_figures
-from bgmbench.eval.tables.common.means import Figures, by_category, mean_row, scope
-from bgmbench.eval.tables.summary import ALL, CHANGE, Row, mean_figures, view, with_interval
+from bgmbench.eval.stats.significance import chance_of_at_least
+from bgmbench.eval.tables.accuracy import Accuracy, AgainstChance, accuracy_figures
+from bgmbench.eval.tables.common.cells import (
+    ACCURACIES,
+    AGAINST_CHANCE,
+    ITEMS,
+    PAIRS,
+    UNITS,
+    Cells,
+    count,
+    effect,
+    named_effect,
+    p_value,
+    rates,
+    who,
+    yes,
+)
+from bgmbench.eval.tables.common.charts import BENEFIT, INK, SOFT, data_of, in_facets
+from bgmbench.eval.tables.common.display import who_asked
+from bgmbench.eval.tables.common.evidence import each_model
+from bgmbench.eval.tables.common.means import Measures, by_category, mean_row, scope
+from bgmbench.eval.tables.common.rows import (
+    ALL,
+    CHANGE,
+    Number,
+    OfCategory,
+    OfModel,
+    Row,
+    Test,
+    corrected,
+    view,
+    with_interval,
+)
+from bgmbench.eval.tables.common.sentences import (
+    against_chance,
+    figure_of,
+    is_mean,
+    is_plain,
+    of_means,
+    question_set,
+    rows_where,
+)
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.summary import MeanEffect, mean_figures
+
+
+class DimensionRow(OfCategory, Accuracy):
+    tasks: int
+
+
+class CandidateRow(OfCategory, AgainstChance):
+    setting: str
+    candidates: int
+    tasks: int
+    paired: bool
+    vs_chance_pp: Number
+    vs_chance_lo: Number
+    vs_chance_hi: Number
+    vs_fewest_pp: Number
+    vs_fewest_lo: Number
+    vs_fewest_hi: Number
+
+
+class PositionRow(OfModel, Test):
+    candidates: int
+    position: str
+    items: int
+    answer_pct: Number
+    picked_pct: Number
+    accuracy_there_pct: Number
+    unbiased_pct: Number
+    bias_pp: Number
+    bias_lo: Number
+    bias_hi: Number
+
+
+class MusicRow(OfCategory, MeanEffect):
+    candidates: int | str
 
 
 def dimension_rows(panels: Sequence[Panel]) -> Iterator[Row]:
-    figures = {panel: accuracy_figures(panel) for panel in panels}
+    figures, asked = {panel: accuracy_figures(panel) for panel in panels}, question_set(panels)
     for dimension, own in by_category(panels).items():
         tasks = sum(bool(panel.answered.any()) for panel in own)
-        yield scope(own[0], dimension) | {"tasks": tasks} | mean_row([figures[panel] for panel in own])
+        yield scope(own[0], dimension) | {"tasks": tasks} | mean_row([figures[panel] for panel in own]) | asked
 
 
 def candidate_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -99,7 +174,7 @@ def _in_every_size(panel: Panel) -> set[str]:
     return shared if 2 * len(shared) >= min(map(len, sizes)) else set()
 
 
-def _curve(panel: Panel) -> dict[int, Figures]:
+def _curve(panel: Panel) -> dict[int, Measures]:
     """On the problems that have every size, or on all if too few have."""
     if not panel.answered.any():
         return {}
@@ -116,3 +191,118 @@ def _curve(panel: Panel) -> dict[int, Figures]:
 
 def _percent(flags: Flags, among: Flags) -> float | None:
     return 100 * float(flags[among].mean()) if among.any() else None
+
+
+def on_as_many_tasks(rows: Sequence[Row]) -> list[Row]:
+    """A strategy that was tried on the easy task alone would look better than one that had them all."""
+    return [row for row in rows if row["tasks"] == max(r["tasks"] for r in rows if r["category"] == row["category"])]
+
+
+def _curves(found: Findings) -> Any:
+    import altair as alt
+
+    if not (rows := on_as_many_tasks([row for row in found["candidates"] if row["setting"] == ALL])):
+        return None
+    dimensions = list(dict.fromkeys(row["category"] for row in rows))
+    points = (row | {"place": dimensions.index(row["category"]), "who": who_asked(row)} for row in rows)
+    sizes = alt.X("candidates:Q", title="Candidates").scale(zero=False, nice=False, padding=10)
+    base = alt.Chart().encode(sizes.axis(values=sorted({row["candidates"] for row in rows}), format="d", grid=False))
+    coloured = base.encode(alt.Color("who:N", title=None, sort=None).legend(columns=3, symbolOpacity=1))
+    bands = coloured.transform_filter("datum.strategy == 'plain'").mark_area(opacity=0.13)
+    layers = alt.layer(
+        bands.encode(alt.Y("accuracy_lo:Q"), alt.Y2("accuracy_hi")),
+        base.mark_line(color=SOFT, strokeDash=[3, 3], strokeWidth=1).encode(alt.Y("chance_pct:Q"), alt.Detail("who:N")),
+        coloured.mark_line(point=True).encode(alt.Y("accuracy_pct:Q", title="Accuracy (%)").scale(domain=[0, 100])),
+        data=data_of(points),
+    ).properties(width=195, height=150)
+    return in_facets(layers, "category", 4, "all tasks")
+
+
+def _bars(found: Findings) -> Any:
+    import altair as alt
+
+    if not (rows := list(filter(is_plain, found["positions"]))):
+        return None
+    base = alt.Chart().encode(alt.X("position:N", title=None).axis(labelAngle=0))
+    layers = alt.layer(
+        base.mark_bar(color=BENEFIT).encode(alt.Y("picked_pct:Q", title="Picked (%)").axis(tickCount=4)),
+        base.mark_tick(color=INK, thickness=2, size=34, opacity=1).encode(alt.Y("unbiased_pct:Q")),
+        data=data_of(rows),
+    ).properties(width=alt.Step(40), height=120)
+    sizes = alt.Column("candidates:O", title=None, header=alt.Header(labelExpr="datum.value + ' candidates'"))
+    models = alt.Row("model:N", title=None, header=alt.Header(labelAngle=0, labelAlign="left"))
+    return layers.facet(column=sizes, row=models).resolve_scale(x="independent")
+
+
+def _clause(rows: Sequence[Row]) -> str:
+    return f"the right clip was chosen in {figure_of(rows, 'accuracy_pct', 'of answers')}{against_chance(rows)}"
+
+
+_CANDIDATES: Cells = {"Candidates": lambda row: str(row["candidates"])}
+DIMENSIONS = Table(
+    name="dimensions",
+    row=DimensionRow,
+    compute=each_model(dimension_rows),
+    each="model and dimension of `choose`",
+    title="Accuracy by dimension",
+    caption="Without music, in percent, over all numbers of candidates. Tasks are weighted equally.",
+    cells={**who("Dimension", None), "Tasks": count("tasks"), **ITEMS, **AGAINST_CHANCE}
+    | {**named_effect("Over chance", "vs_chance"), **rates(unparsed="Unparsed")},
+    question="Which clip is it?",
+    headline=of_means("dimensions", _clause),
+    excerpt=rows_where("dimensions", is_plain),
+    suite_only=True,
+)
+CANDIDATES = Table(
+    name="candidates",
+    row=CandidateRow,
+    compute=each_model(candidate_rows),
+    each="model, task of `choose` and number of candidates",
+    title="Accuracy by number of candidates",
+    caption="Without music. A paired curve keeps to the problems that have every size. A mean takes the tasks that "
+    "have the most sizes, weighted equally.",
+    cells={**who("Dimension", "Task"), **_CANDIDATES, "Tasks": count("tasks"), "Paired": yes("paired"), **ITEMS}
+    | {**AGAINST_CHANCE, **named_effect("Against fewest", "vs_fewest")},
+    figure=Figure(
+        "candidates",
+        _curves,
+        "Accuracy against the number of candidates, with a curve for each model and strategy",
+        "Solid: accuracy. The band is the 95% interval of plain. Dashed: chance. A curve on fewer tasks than the "
+        "others is left out.",
+    ),
+    excerpt=rows_where("candidates", is_plain, is_mean),
+    suite_only=True,
+)
+POSITIONS = Table(
+    name="positions",
+    row=PositionRow,
+    compute=each_model(position_rows),
+    each="model, number of candidates and position",
+    title="Position bias",
+    caption="Without music, in percent of the answers that pick a position. Bias: how much more often it is picked "
+    "than by a model that is as accurate and treats all positions alike.",
+    cells={"Model": "model", **_CANDIDATES, "Position": "position", **ITEMS}
+    | rates(answer="Is the answer", picked="Is picked", accuracy_there="Accuracy there")
+    | {**effect("Bias", "bias"), "p, Holm": p_value("p_holm"), "Biased": yes("significant")},
+    figure=Figure(
+        "positions",
+        _bars,
+        "How often each position is picked, for each number of candidates",
+        "Bars: how often plain picks each position. Marks: how often a model without bias would.",
+    ),
+    excerpt=rows_where("positions", is_plain, lambda row: row["significant"]),
+    if_none="No position is picked significantly more or less often than it should be.",
+    suite_only=True,
+)
+CHOOSE_MUSIC = Table(
+    name="choose_music",
+    row=MusicRow,
+    compute=each_model(music_rows, mixed=True),
+    each="model, dimension and number of candidates with music",
+    title="Music behind the clips",
+    caption=f"The tasks that have music, weighted equally. {UNITS}",
+    cells={**who("Dimension", None), **_CANDIDATES, **PAIRS, **ACCURACIES, **effect("Change", "change")}
+    | rates(flip="Flips", placebo_flip="Placebo flips"),
+    excerpt=rows_where("choose_music", is_plain, lambda row: ALL in (row["category"], row["candidates"])),
+    suite_only=True,
+)

@@ -2,13 +2,62 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import Any
 
-from bgmbench.eval.panels.panel import Panel, grouped, on_shared, without_twins
+from bgmbench.eval.panels.panel import Panel, by_model, grouped, on_shared, without_twins
 from bgmbench.eval.stats.intervals import mean_of
-from bgmbench.eval.tables.summary import ALL, Row, labels, mean_figures, rounded, with_both_intervals, with_interval
+from bgmbench.eval.tables.common.cells import (
+    ACCURACIES,
+    TWO_INTERVALS,
+    UNITS,
+    WHO,
+    count,
+    effect,
+    effect_over_tracks,
+    interval,
+    number,
+    signed,
+)
+from bgmbench.eval.tables.common.charts import CHANGE_AXIS, data_of, in_facets
+from bgmbench.eval.tables.common.display import who_asked
+from bgmbench.eval.tables.common.evidence import each_view
+from bgmbench.eval.tables.common.rows import (
+    ALL,
+    Number,
+    OfSetting,
+    Row,
+    labels,
+    rounded,
+    with_both_intervals,
+    with_interval,
+)
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.summary import MeanEffect, mean_figures
 
 GSM_SYMBOLIC = ("gsm_symbolic_base", "gsm_symbolic_p1", "gsm_symbolic_p2")
 BABI = ("babi_short", "babi_near", "babi_far")
+
+
+class ContrastRow(OfSetting):
+    baseline: str
+    paired: bool
+    shared_clusters: int
+    change_pp: Number
+    baseline_change_pp: Number
+    difference_pp: Number
+    difference_lo: Number
+    difference_hi: Number
+    difference_tracks_lo: Number
+    difference_tracks_hi: Number
+    clean_difference_pp: Number
+    clean_difference_lo: Number
+    clean_difference_hi: Number
+
+
+class SnrRow(OfSetting, MeanEffect):
+    vs_highest_snr_pp: Number
+    vs_highest_snr_lo: Number
+    vs_highest_snr_hi: Number
 
 
 def contrast_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -60,3 +109,56 @@ def snr_rows(panels: Sequence[Panel]) -> Iterator[Row]:
         for point, change in zip(points, changes, strict=True):
             own = labels(point[0]) | {"setting": setting} | mean_figures(point)
             yield rounded(own | with_interval("vs_highest_snr", change - changes[0]))
+
+
+def _chart(found: Findings) -> Any:
+    import altair as alt
+
+    rows = found["by_snr"]
+    snrs = sorted({row["snr_db"] for row in rows})
+    settings = list(dict.fromkeys(row["setting"] for row in rows))
+    base = alt.Chart().encode(
+        x=alt.X("snr_db:Q", title="SNR (dB); louder music to the right")
+        .scale(reverse=True, zero=False, nice=False, padding=12)
+        .axis(values=snrs, grid=False),
+        color=alt.Color("model:N", title=None, sort=None).legend(columns=2, symbolOpacity=1),
+    )
+    layers = alt.layer(
+        base.mark_area(opacity=0.13).encode(alt.Y("change_lo:Q"), alt.Y2("change_hi")),
+        base.mark_line(strokeDash=[3, 3], strokeWidth=1).encode(alt.Y("noise_change_pp:Q")),
+        base.mark_line(point=True).encode(alt.Y("change_pp:Q", title=CHANGE_AXIS)),
+        data=data_of(row | {"model": who_asked(row), "place": settings.index(row["setting"])} for row in rows),
+    ).properties(width=430 if len(settings) == 1 else 270, height=190)
+    return in_facets(layers, "setting", 3)
+
+
+CONTRASTS = Table(
+    name="contrasts",
+    row=ContrastRow,
+    compute=each_view(lambda panels: (row for own in by_model(panels).values() for row in contrast_rows(own))),
+    each="model and pair of related settings",
+    title="Contrasts between settings",
+    caption="The setting's change less the baseline's, in points, on the problems and tracks that they share; where "
+    f"Shared is 0, they are compared whole. {TWO_INTERVALS}",
+    cells={**WHO, "Baseline": "baseline", "Shared": count("shared_clusters"), "Change": signed("change_pp")}
+    | {"Baseline change": signed("baseline_change_pp"), **effect_over_tracks("Difference", "difference")},
+)
+BY_SNR = Table(
+    name="by_snr",
+    row=SnrRow,
+    compute=lambda e: (r for own in grouped(e.paired, lambda p: (p.model, p.strategy)).values() for r in snr_rows(own)),
+    each="model, setting and SNR",
+    title="Effect against SNR",
+    caption=f"On the pairs that every SNR has. {UNITS}",
+    cells={**WHO, **ACCURACIES, **effect("Change", "change"), "Flips": number("flip_pct")}
+    | {"Against highest SNR": signed("vs_highest_snr_pp"), "Its interval": interval("vs_highest_snr")}
+    | {"Noise change": signed("noise_change_pp")},
+    question="Louder and softer",
+    figure=Figure(
+        "snr",
+        _chart,
+        "The change in accuracy against the SNR, with a curve for each model",
+        "Solid: music, with its 95% interval. Dashed: white noise. Each curve keeps to the pairs that all its SNRs "
+        "have.",
+    ),
+)

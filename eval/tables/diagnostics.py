@@ -11,9 +11,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bgmbench.eval.panels.panel import Panel
-from bgmbench.eval.tables.summary import CHANGE, Row, labels, rounded, with_interval
+from bgmbench.eval.tables.common.cells import ACCURACIES, PAIRS, UNITS, WHO, effect, number, signed
+from bgmbench.eval.tables.common.rows import CHANGE, Change, Number, OfSetting, Row, labels, rounded, with_interval
+from bgmbench.eval.tables.common.table import Table
 
 RULES = ("within_64_tokens", "first_64_tokens", "last_number")
+
+
+class DiagnosticRow(OfSetting, Change):
+    rule: str
+    pairs: int
+    clean_pct: Number
+    music_pct: Number
+    flip_pct: Number
+    usual_change_pp: Number
+    usual_flip_pct: Number
 
 
 def diagnostic_rows(panel: Panel) -> Iterator[Row]:
@@ -30,3 +42,15 @@ def diagnostic_rows(panel: Panel) -> Iterator[Row]:
                 | {"usual_change_pp": pairs.percent(usual.after - usual.before)}
                 | {"usual_flip_pct": pairs.percent(usual.flips)}
             )
+
+
+DIAGNOSTICS = Table(
+    name="diagnostics",
+    row=DiagnosticRow,
+    compute=lambda evidence: (row for panel in evidence.paired for row in diagnostic_rows(panel)),
+    each="model, setting and grading rule",
+    title="Other grading rules",
+    caption=f"The same responses, graded by another rule and by the usual one. {UNITS}",
+    cells={**WHO, "Rule": "rule", **PAIRS, **ACCURACIES, **effect("Change", "change"), "Flips": number("flip_pct")}
+    | {"Usual change": signed("usual_change_pp"), "Usual flips": number("usual_flip_pct")},
+)

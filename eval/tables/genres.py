@@ -10,13 +10,49 @@ A genre's pairs come from a few recordings, so the tests shuffle the genre label
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped
 from bgmbench.eval.stats.intervals import ROUNDING, Estimate, mean_of
-from bgmbench.eval.stats.significance import between_groups, corrected
-from bgmbench.eval.tables.summary import ALL, Row, view, with_both_intervals
+from bgmbench.eval.stats.significance import between_groups
+from bgmbench.eval.tables.common.cells import TEST, TWO_INTERVALS, WHO, counts, effect_over_tracks, number, p_value, yes
+from bgmbench.eval.tables.common.charts import BENEFIT, SOFT, data_of
+from bgmbench.eval.tables.common.evidence import each_view
+from bgmbench.eval.tables.common.rows import (
+    ALL,
+    Number,
+    OfSetting,
+    Row,
+    Test,
+    View,
+    corrected,
+    view,
+    with_both_intervals,
+)
+from bgmbench.eval.tables.common.sentences import rows_where
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
 from bgmbench.eval.tables.tracks import track_effects
 from bgmbench.schemas.dataset import WHITE_NOISE, Track
+
+
+class AgainstMeanRow(View, Test):
+    genre: str
+    in_music_mean: bool
+    tracks: int
+    vs_music_mean_pp: Number
+    vs_music_mean_lo: Number
+    vs_music_mean_hi: Number
+    vs_music_mean_tracks_lo: Number
+    vs_music_mean_tracks_hi: Number
+    models_above: int
+    models: int
+    note: str
+
+
+class GenreTestRow(OfSetting, Test):
+    genres: int
+    tracks: int
+    between_genres_pct: Number
 
 
 def genre_table(panels: Sequence[Panel], tracks: Mapping[str, Track]) -> list[Row]:
@@ -75,3 +111,68 @@ def _artist_note(tracks: Sequence[Track]) -> str:
         if count > len(tracks) / 2:
             return f"{count} of {len(tracks)} by {artist}"
     return ""
+
+
+def _chart(found: Findings) -> Any:
+    import altair as alt
+
+    rows = found["genres"]
+    colour = alt.when("datum.in_music_mean").then(alt.value(BENEFIT)).otherwise(alt.value(SOFT))
+    base = alt.Chart(data_of(rows)).encode(alt.Y("genre:N", title=None, sort=None), color=colour)
+    return alt.layer(
+        base.mark_point(opacity=0).encode(alt.X("vs_music_mean_pp:Q")),  # fixes the order of the rows
+        alt.Chart(data_of([{"zero": 0}])).mark_rule(color=SOFT).encode(alt.X("zero:Q")),
+        base.mark_rule(strokeWidth=1).encode(alt.X("vs_music_mean_tracks_lo:Q"), alt.X2("vs_music_mean_tracks_hi")),
+        base.mark_rule(strokeWidth=5, opacity=0.55).encode(alt.X("vs_music_mean_lo:Q"), alt.X2("vs_music_mean_hi")),
+        base.mark_circle(size=70, opacity=1).encode(
+            alt.X("vs_music_mean_pp:Q", title="Change against the music mean (points)").axis(tickCount=8)
+        ),
+    ).properties(width=370, height=alt.Step(23))
+
+
+def _headline(found: Findings) -> str:
+    if not (tests := [row for row in GENRE_TESTS.of(found) if row["p_value"] is not None]):
+        return "There are too few tracks or flips to test it."
+    shuffled, differing = "With the genre labels shuffled over tracks", sum(row["significant"] for row in tests)
+    if not tests[1:]:
+        verdict = "differ" if differing else "do not differ significantly"
+        return f"{shuffled}, the genres {verdict} (p = {tests[0]['p_value']:.2g})."
+    return (
+        f"{shuffled}, {differing or 'none'} of {len(tests)} tests of all the genres together "
+        f"{'are' if differing > 1 else 'is'} significant after correction. The table tests each genre against the rest."
+    )
+
+
+GENRES = Table(
+    name="genres",
+    row=AgainstMeanRow,
+    compute=lambda evidence: (row for own in evidence.views for row in genre_table(own, evidence.tracks)),
+    each="genre, and white noise",
+    title="Genres against the music mean",
+    caption="The genre's change less that under all music, in points, with models and settings weighted equally. "
+    f"{TWO_INTERVALS} The tests shuffle genre labels over tracks.",
+    cells={"Genre": "genre", **effect_over_tracks("Against the mean", "vs_music_mean")}
+    | {"Models above": lambda row: f"{row['models_above']} of {row['models']}"}
+    | {"p, Holm": p_value("p_holm"), "In the mean": yes("in_music_mean"), "Note": "note"},
+    question="Does the genre matter?",
+    headline=_headline,
+    figure=Figure(
+        "genres",
+        _chart,
+        "Each genre's change against the music mean, with intervals",
+        "The thick line is the 95% interval for these tracks. The thin one, for genres of five tracks or more, is for "
+        "other tracks like them. Grey is not part of the mean.",
+    ),
+    excerpt=rows_where("genres"),
+    per_view=True,
+)
+GENRE_TESTS = Table(
+    name="genre_tests",
+    row=GenreTestRow,
+    compute=each_view(genre_tests),
+    each="model, setting, and all together",
+    title="Do the genres differ at all?",
+    caption="The percentage of the variance of the tracks' effects that lies between genres, against shuffled labels.",
+    cells={**WHO, **counts(genres="Genres", tracks="Tracks"), "Between genres": number("between_genres_pct", ".1f")}
+    | TEST,
+)

@@ -12,17 +12,111 @@ import numpy as np
 
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Flags, Grid
-from bgmbench.eval.stats.significance import chance_of_at_least, corrected
-from bgmbench.eval.tables.common.means import Figures, scope, scoped_rows
-from bgmbench.eval.tables.summary import ACCURACY, ALL, Row, rounded, with_interval
-from bgmbench.schemas.run import Probe
+from bgmbench.eval.stats.significance import chance_of_at_least
+from bgmbench.eval.tables.accuracy import AgainstChance
+from bgmbench.eval.tables.common.cells import (
+    AGAINST_CHANCE,
+    ITEMS,
+    MEANS,
+    TEST,
+    count,
+    effect,
+    named_effect,
+    number,
+    rates,
+    who,
+    yes,
+)
+from bgmbench.eval.tables.common.evidence import each_model
+from bgmbench.eval.tables.common.means import Measures, Scoped, scope, scoped_rows
+from bgmbench.eval.tables.common.rows import (
+    ACCURACY,
+    ALL,
+    Number,
+    OfCategory,
+    Row,
+    Test,
+    corrected,
+    rounded,
+    with_interval,
+)
+from bgmbench.eval.tables.common.sentences import (
+    against_chance,
+    figure_of,
+    is_plain,
+    of_means,
+    question_set,
+    rows_where,
+)
+from bgmbench.eval.tables.common.table import Table
 
-CONTROLS: tuple[Probe, ...] = ("no_audio", "noise_only")
+CONTROLS: tuple[str, ...] = ("no_audio", "noise_only")
+
+
+class ListeningRow(Scoped):
+    items: int
+    audio_pct: Number
+    chance_pct: Number
+    no_audio_pct: Number
+    vs_no_audio_pp: Number
+    vs_no_audio_lo: Number
+    vs_no_audio_hi: Number
+    no_audio_unparsed_pct: Number
+    noise_only_pct: Number
+    vs_noise_only_pp: Number
+    vs_noise_only_lo: Number
+    vs_noise_only_hi: Number
+    noise_only_unparsed_pct: Number
+    vs_chance_pp: Number
+    vs_chance_lo: Number
+    vs_chance_hi: Number
+    missing: int
+    question_set: str
+
+
+class ErrorRow(Scoped):
+    items: int
+    audio_pct: Number
+    text_pct: Number
+    hearing_pct: Number
+    hearing_lo: Number
+    hearing_hi: Number
+    thinking_pct: Number
+    thinking_lo: Number
+    thinking_hi: Number
+    only_audio_right_pct: Number
+    hearing_if_guessed_pct: Number
+    hearing_less_luck_pp: Number
+    hearing_less_luck_lo: Number
+    hearing_less_luck_hi: Number
+    missing: int
+
+
+class AnswerableRow(OfCategory, AgainstChance, Test):
+    setting: str
+    probe: str
+    commonest_answer_pct: Number
+    unparsed_pct: Number
+    missing: int
+
+
+class CountRow(OfCategory):
+    setting: str
+    items: int
+    flagged: int
+    by_guessing: float
+    by_one_answer: int
+
+
+class ItemRow(OfCategory):
+    setting: str
+    item_id: str
 
 
 def gain_rows(panels: Sequence[Panel]) -> Iterator[Row]:
     """Accuracy with the audio less that under each control."""
-    return scoped_rows({panel: _gain_figures(panel) for panel in panels if _asked(panel, CONTROLS)})
+    figures = {panel: _gain_figures(panel) for panel in panels if _asked(panel, CONTROLS)}
+    return (row | question_set(panels) for row in scoped_rows(figures))
 
 
 def error_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -49,22 +143,22 @@ def item_rows(panels: Sequence[Panel]) -> Iterator[Row]:
             yield scope(panel, panel.category, panel.setting) | {"item_id": item.item_id}
 
 
-def _asked(panel: Panel, probes: Sequence[Probe]) -> dict[Probe, Grid]:
+def _asked(panel: Panel, probes: Sequence[str]) -> dict[str, Grid]:
     return {probe: grid for probe in probes if (grid := panel.asking(probe).clean).asked.any()}
 
 
-def _in_all(panel: Panel, probes: Sequence[Probe]) -> tuple[Flags, int]:
+def _in_all(panel: Panel, probes: Sequence[str]) -> tuple[Flags, int]:
     """The items that were answered with the audio and under each probe that the setting has, and how many lack one."""
     grids = [panel.clean, *_asked(panel, probes).values()]
     whole = np.logical_and.reduce([grid.known("correct") for grid in grids])
     return whole, int((np.logical_and.reduce([grid.asked for grid in grids]) & ~whole).sum())
 
 
-def _gain_figures(panel: Panel) -> Figures:
+def _gain_figures(panel: Panel) -> Measures:
     among, missing = _in_all(panel, CONTROLS)
     audio = panel.mean(panel.clean["correct"], among)
     chance = panel.mean(panel.chance, among)
-    figures: Figures = {"items": int(among.sum()), "audio_pct": audio.value, "chance_pct": chance.value}
+    figures: Measures = {"items": int(among.sum()), "audio_pct": audio.value, "chance_pct": chance.value}
     for probe in CONTROLS:
         grid = panel.asking(probe).clean
         control, unparsed = (panel.mean(grid[measure], among) for measure in ("correct", "unparsed"))
@@ -73,7 +167,7 @@ def _gain_figures(panel: Panel) -> Figures:
     return figures | {"vs_chance_pp": audio - chance, "missing": missing}
 
 
-def _error_figures(panel: Panel) -> Figures:
+def _error_figures(panel: Panel) -> Measures:
     """A hearing error is wrong from the audio and right from the text, and a thinking error is wrong from both.
 
     A lucky guess from the text passes for a hearing error. With n options, one guess is right for every n - 1 that are
@@ -128,3 +222,76 @@ def _counts(panel: Panel) -> dict[str, float]:
         "by_guessing": float((panel.chance[both] ** 2).sum()),
         "by_one_answer": _commonest(panel, both),
     }
+
+
+def _clause(rows: Sequence[Row]) -> str:
+    controls = {"vs_no_audio_pp": "against no audio", "vs_noise_only_pp": "against noise"}
+    gains = [figure_of(rows, name, text) for name, text in controls.items() if all(r[name] is not None for r in rows)]
+    adds = f"; the audio changed it by {' and '.join(gains)}" if gains else ""
+    return f"with the audio, accuracy was {figure_of(rows, 'audio_pct')}{against_chance(rows)}{adds}"
+
+
+LISTENING = Table(
+    name="listening",
+    row=ListeningRow,
+    compute=each_model(gain_rows),
+    each="model and setting with the probe `no_audio` or `noise_only`",
+    title="What listening adds",
+    caption="Accuracy in percent with the audio, with none, and with noise in its place, on the same items. The gains "
+    "are paired, in points. A model that declines to guess is below chance in a control, and gains without hearing. "
+    f"{MEANS}",
+    cells={**who(), **ITEMS, **rates(audio="Audio", no_audio="No audio", noise_only="Noise", chance="Chance")}
+    | {**named_effect("Over none", "vs_no_audio"), **named_effect("Over noise", "vs_noise_only")},
+    question="Does it listen?",
+    headline=of_means("listening", _clause),
+    excerpt=rows_where("listening", is_plain),
+)
+ERRORS = Table(
+    name="errors",
+    row=ErrorRow,
+    compute=each_model(error_rows),
+    each="model and kind of `listen`",
+    title="Hearing errors and thinking errors",
+    caption="In percent of the items. Hearing: wrong from the audio, right from the ABC text. Thinking: wrong from "
+    "both, which a model that cannot read ABC is too. If guessed: the hearing errors that guessing from the text would "
+    "give. Less luck: the hearing errors without the lucky guesses.",
+    cells={**who("Level", "Kind"), **ITEMS}
+    | rates(audio="Audio", text="ABC", thinking="Thinking", hearing="Hearing", hearing_if_guessed="If guessed")
+    | effect("Less luck", "hearing_less_luck"),
+    excerpt=rows_where("errors", is_plain),
+    suite_only=True,
+)
+ANSWERABLE = Table(
+    name="answerable",
+    row=AnswerableRow,
+    compute=each_model(answerable_rows),
+    each="model, setting and probe without the audio",
+    title="Settings that can be answered without the audio",
+    caption="Accuracy under each control, in percent. Flagged: above chance in a one-sided test, corrected for all of "
+    "the model's tests. A model that always gives the commonest answer scores that column.",
+    cells={**who(), "Control": "probe", **ITEMS, **AGAINST_CHANCE, **rates(commonest_answer="Commonest answer")}
+    | {**TEST, "Flagged": yes("significant")},
+    excerpt=rows_where("answerable", lambda row: row["significant"]),
+    if_none="No setting is significantly above chance without its audio.",
+)
+ANSWERABLE_COUNTS = Table(
+    name="answerable_counts",
+    row=CountRow,
+    compute=each_model(count_rows),
+    each="model and setting with both of those probes",
+    title="Items that are right under both controls",
+    caption="Counts. By guessing: expected of two independent guesses. By one answer: of always giving a setting's "
+    "commonest answer. Unless the count is well above both, the flags may say nothing about the items.",
+    cells={**who(), **ITEMS, "Flagged": count("flagged"), "By guessing": number("by_guessing", ".1f")}
+    | {"By one answer": count("by_one_answer")},
+    excerpt=rows_where("answerable_counts", lambda row: row["setting"] == ALL),
+)
+ANSWERABLE_ITEMS = Table(
+    name="answerable_items",
+    row=ItemRow,
+    compute=each_model(item_rows),
+    each="item that is right under both of those probes",
+    title="The flagged items",
+    caption="Each is right with no audio and with noise in its place. That may be luck.",
+    cells=who() | {"Item": "item_id"},
+)

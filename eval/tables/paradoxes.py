@@ -12,16 +12,64 @@ import numpy as np
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Floats
 from bgmbench.eval.stats.intervals import Estimate, percentage
-from bgmbench.eval.tables.accuracy import accuracy_figures
-from bgmbench.eval.tables.common.means import Figures, by_category, mean_row, scope
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.accuracy import Accuracy, accuracy_figures
+from bgmbench.eval.tables.common.cells import AGAINST_CHANCE, ITEMS, PAIRS, interval, named_effect, rates, who
+from bgmbench.eval.tables.common.evidence import each_model
+from bgmbench.eval.tables.common.means import Measures, by_category, mean_row, scope
+from bgmbench.eval.tables.common.rows import Change, Number, OfCategory, Row
+from bgmbench.eval.tables.common.sentences import (
+    against_chance,
+    figure_of,
+    is_plain,
+    of_means,
+    question_set,
+    rows_where,
+)
+from bgmbench.eval.tables.common.table import Table
 
-Measure = Callable[[Panel], Floats]
+Values = Callable[[Panel], Floats]
 """A column with a value for each item. NaN if it has none."""
 
 
+class ParadoxRow(OfCategory, Accuracy):
+    words_pct: Number
+    words_lo: Number
+    words_hi: Number
+    words_chance_pct: Number
+    words_vs_chance_pp: Number
+    words_vs_chance_lo: Number
+    words_vs_chance_hi: Number
+    twins: int
+    twin_pct: Number
+    gap_pp: Number
+    gap_lo: Number
+    gap_hi: Number
+
+
+class ParadoxMusicRow(OfCategory, Change):
+    pairs: int
+    clean_pct: Number
+    music_pct: Number
+    flip_pct: Number
+    words_clean_pct: Number
+    words_music_pct: Number
+    words_change_pp: Number
+    words_change_lo: Number
+    words_change_hi: Number
+    missing: int
+    twins: int
+    twin_change_pp: Number
+    twin_change_lo: Number
+    twin_change_hi: Number
+    gap_clean_pp: Number
+    gap_music_pp: Number
+    gap_change_pp: Number
+    gap_change_lo: Number
+    gap_change_hi: Number
+
+
 def clean_rows(panels: Sequence[Panel]) -> Iterator[Row]:
-    return _rows(panels, _clean_figures, _clean_gap)
+    return (row | question_set(panels) for row in _rows(panels, _clean_figures, _clean_gap))
 
 
 def music_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -29,7 +77,7 @@ def music_rows(panels: Sequence[Panel]) -> Iterator[Row]:
 
 
 def _rows(
-    panels: Sequence[Panel], figures_of: Callable[[Panel], Figures], gap_of: Callable[[Panel, list[Panel]], Figures]
+    panels: Sequence[Panel], figures_of: Callable[[Panel], Measures], gap_of: Callable[[Panel, list[Panel]], Measures]
 ) -> Iterator[Row]:
     contradicting = [cut for panel in panels if (cut := panel.where(lambda item: not item.agrees)).items]
     twins = [cut for panel in panels if (cut := panel.where(lambda item: item.agrees)).items]
@@ -39,7 +87,7 @@ def _rows(
         yield scope(own[0], attribute) | mean_row([figures[p] for p in own]) | mean_row([gaps[p] for p in own])
 
 
-def _clean_figures(panel: Panel) -> Figures:
+def _clean_figures(panel: Panel) -> Measures:
     """An answer that cannot be read follows neither the sound nor the words."""
     claims = np.array([[len((item.words_answer or "").split("|"))] for item in panel.items])
     words, chance = panel.mean(panel.clean["follows_words"] == 1), panel.mean(claims * panel.chance)
@@ -47,7 +95,7 @@ def _clean_figures(panel: Panel) -> Figures:
     return accuracy_figures(panel) | following
 
 
-def _music_figures(panel: Panel) -> Figures:
+def _music_figures(panel: Panel) -> Measures:
     pairs = panel.music
     before, after = (1.0 * (side["follows_words"] == 1) for side in (pairs.clean, pairs.other))
     return {
@@ -63,15 +111,15 @@ def _music_figures(panel: Panel) -> Figures:
     }
 
 
-def _clean_gap(panel: Panel, twins: list[Panel]) -> Figures:
+def _clean_gap(panel: Panel, twins: list[Panel]) -> Measures:
     count, twin, gap = _against_twins(panel, twins, lambda own: own.clean["correct"])
     return {"twins": count, "twin_pct": twin.value, "gap_pp": gap}
 
 
-def _music_gap(panel: Panel, twins: list[Panel]) -> Figures:
+def _music_gap(panel: Panel, twins: list[Panel]) -> Measures:
     """Each item is set against its own clean clip first, so twins need not have the same tracks."""
 
-    def over_tracks(values_of: Measure) -> Measure:
+    def over_tracks(values_of: Values) -> Values:
         def measure(own: Panel) -> Floats:
             counts = own.music.present.sum(axis=1, keepdims=True)
             totals = np.where(own.music.present, values_of(own), 0).sum(axis=1, keepdims=True)
@@ -85,7 +133,7 @@ def _music_gap(panel: Panel, twins: list[Panel]) -> Figures:
     return {"twins": count, "twin_change_pp": twin_after - twin_before} | gaps
 
 
-def _against_twins(panel: Panel, twins: Sequence[Panel], measure: Measure) -> tuple[int, Estimate, Estimate]:
+def _against_twins(panel: Panel, twins: Sequence[Panel], measure: Values) -> tuple[int, Estimate, Estimate]:
     """How many items have a value and a twin with one, the mean of those twins, and that less their own mean."""
     values: dict[tuple[str, str], list[float]] = defaultdict(list)
     for twin in twins:
@@ -96,3 +144,42 @@ def _against_twins(panel: Panel, twins: Sequence[Panel], measure: Measure) -> tu
     both = ~np.isnan(gaps := theirs - measure(panel))
     twin_mean, gap = (percentage(each, both, panel.clusters, seed=panel.seed) for each in (theirs, gaps))
     return int(both.sum()), twin_mean, gap
+
+
+def _clause(rows: Sequence[Row]) -> str:
+    words = f"{figure_of(rows, 'words_pct', 'of answers')} followed the words"
+    accuracy = figure_of(rows, "accuracy_pct") + against_chance(rows)
+    gap = f"; agreeing words changed it by {figure_of(rows, 'gap_pp')}" if all(row["twins"] for row in rows) else ""
+    return f"where the words contradict the voice, {words} and accuracy was {accuracy}{gap}"
+
+
+PARADOX = Table(
+    name="paradox",
+    row=ParadoxRow,
+    compute=each_model(clean_rows),
+    each="model and attribute of `paradox`",
+    title="Words against voice",
+    caption="Without music, in percent. Accuracy and Follows words are of the items whose words contradict the sound. "
+    "The gap is the agreeing twins' accuracy less theirs, on the problems that have both. Attributes are weighted "
+    "equally.",
+    cells={**who("Attribute", None), **ITEMS, **AGAINST_CHANCE, **rates(words="Follows words")}
+    | {"Words, 95%": interval("words", ".2f"), **rates(words_chance="By chance", twin="Twins")}
+    | named_effect("Gap", "gap"),
+    question="The words or the voice?",
+    headline=of_means("paradox", _clause),
+    excerpt=rows_where("paradox", is_plain),
+    suite_only=True,
+)
+PARADOX_MUSIC = Table(
+    name="paradox_music",
+    row=ParadoxMusicRow,
+    compute=each_model(music_rows, mixed=True),
+    each="model and attribute of `paradox` with music",
+    title="What music changes",
+    caption="The change under music, in points, of the accuracy, of the agreement with the words, and of the gap "
+    "between the twins.",
+    cells={**who("Attribute", None), **PAIRS, **named_effect("Accuracy", "change")}
+    | {**named_effect("Words", "words_change"), **named_effect("Gap", "gap_change")},
+    excerpt=rows_where("paradox_music", is_plain),
+    suite_only=True,
+)

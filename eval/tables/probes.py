@@ -3,14 +3,79 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypedDict
 
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.intervals import percentage
 from bgmbench.eval.stats.pairs import Pairs
-from bgmbench.eval.tables.summary import ACCURACY, ALL, CHANGE, Row, labels, rounded, with_interval
+from bgmbench.eval.tables.common.cells import ITEMS, MISSING, PAIRS, UNITS, WHO, count, effect, rates
+from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.rows import (
+    ACCURACY,
+    ALL,
+    CHANGE,
+    Number,
+    OfSetting,
+    Row,
+    labels,
+    rounded,
+    with_interval,
+)
+from bgmbench.eval.tables.common.table import Table
 from bgmbench.schemas.dataset import WHITE_NOISE
 
 ERRORS = "word_error_rate"
+
+
+class TextRow(TypedDict):
+    model: str
+    setting: str
+    strategy: str
+    items: int
+    text_pct: Number
+    clean_pct: Number
+    text_vs_clean_pp: Number
+    text_vs_clean_lo: Number
+    text_vs_clean_hi: Number
+    missing: int
+
+
+class MusicOnlyRow(OfSetting):
+    responses: int
+    music_only_pct: Number
+    music_only_lo: Number
+    music_only_hi: Number
+    chance_pct: Number
+    vs_chance_pp: Number
+    vs_chance_lo: Number
+    vs_chance_hi: Number
+    commonest_answer_pct: Number
+    unparsed_pct: Number
+    missing: int
+
+
+class TranscriptRow(OfSetting):
+    probe: str
+    genre: str
+    pairs: int
+    clean_wer_pct: Number
+    wer_pct: Number
+    wer_change_pp: Number
+    wer_change_lo: Number
+    wer_change_hi: Number
+    missing: int
+
+
+class MishearingRow(OfSetting):
+    probe: str
+    pairs: int
+    misheard_pct: Number
+    misheard_flip_pct: Number
+    other_flip_pct: Number
+    difference_pp: Number
+    difference_lo: Number
+    difference_hi: Number
+    flips_misheard_pct: Number
 
 
 def text_row(panel: Panel) -> Row:
@@ -33,8 +98,8 @@ def music_only_row(panel: Panel) -> Row:
     grid = panel.music.other
     answered, chance = grid.known("correct"), panel.chance
     asked = Counter[str]()
-    for item, count in zip(panel.items, answered.sum(axis=1).tolist(), strict=True):
-        asked[item.answer] += count
+    for item, times in zip(panel.items, answered.sum(axis=1).tolist(), strict=True):
+        asked[item.answer] += times
     accuracy, guessing = (percentage(v, answered, panel.clusters, seed=panel.seed) for v in (grid["correct"], chance))
     return rounded(
         labels(panel)
@@ -80,3 +145,50 @@ def mishearing_rows(panel: Panel) -> Iterator[Row]:
             | with_interval("difference", with_errors - without, CHANGE)
             | {"flips_misheard_pct": answers.mean(misheard, both & answers.flips).value}
         )
+
+
+def _transcribed(evidence: Evidence) -> list[Panel]:
+    return [*evidence.of_probe("transcribe"), *evidence.paired]
+
+
+TEXT_CONTROL = Table(
+    name="text_control",
+    row=TextRow,
+    compute=lambda evidence: map(text_row, evidence.of_probe("text")),
+    each="model and setting with the probe `text`",
+    title="The question as text",
+    caption="Accuracy on the written question, against the clean clip. The gap is what hearing costs before any music.",
+    cells=WHO | ITEMS | rates(text="Text", clean="Clean") | effect("Text less clean", "text_vs_clean") | MISSING,
+)
+MUSIC_ONLY_CONTROL = Table(
+    name="music_only_control",
+    row=MusicOnlyRow,
+    compute=lambda evidence: map(music_only_row, evidence.of_probe("music_only")),
+    each="model and setting with the probe `music_only`",
+    title="The music without the question",
+    caption="Accuracy with the speech taken out. A model that always gives the commonest answer scores that column.",
+    cells={**WHO, "Responses": count("responses"), **rates(music_only="Music only", chance="Chance")}
+    | {**effect("Against chance", "vs_chance"), **rates(commonest_answer="Commonest answer"), **MISSING},
+)
+TRANSCRIPTS = Table(
+    name="transcripts",
+    row=TranscriptRow,
+    compute=lambda evidence: (row for panel in _transcribed(evidence) for row in transcript_rows(panel)),
+    each="model, setting and genre with transcripts",
+    title="Word error rates",
+    caption="The mean over clips, in percent. Under the probe `answer`, of the transcript that a cascade makes on its "
+    "way.",
+    cells={**WHO, "Probe": "probe", "Genre": "genre", **PAIRS, **rates(clean_wer="Clean", wer="Mix")}
+    | {**effect("Change", "wer_change"), **MISSING},
+)
+MISHEARING = Table(
+    name="mishearing",
+    row=MishearingRow,
+    compute=lambda evidence: (row for panel in _transcribed(evidence) for row in mishearing_rows(panel)),
+    each="model and setting with transcripts",
+    title="Do flips go with mishearing?",
+    caption=f"A mix is misheard if its transcript has more word errors than its clean twin's. {UNITS}",
+    cells={**WHO, "Probe": "probe", **PAIRS}
+    | rates(misheard="Misheard", misheard_flip="Flips if misheard", other_flip="Flips if not")
+    | effect("Difference", "difference"),
+)

@@ -12,9 +12,44 @@ from typing import NamedTuple
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped, on_shared
 from bgmbench.eval.stats.intervals import mean_of
-from bgmbench.eval.stats.significance import corrected
+from bgmbench.eval.tables.common.cells import TEST, TWO_INTERVALS, UNITS, count, effect_over_tracks, signed, yes
+from bgmbench.eval.tables.common.display import FIGURES, RANKED, rank_range
+from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.rows import (
+    ALL,
+    Number,
+    OfModel,
+    OfSetting,
+    Row,
+    Test,
+    corrected,
+    view,
+    with_both_intervals,
+    with_interval,
+)
+from bgmbench.eval.tables.common.table import Table
 from bgmbench.eval.tables.contrasts import GSM_SYMBOLIC
-from bgmbench.eval.tables.summary import ALL, Row, mean_figures, view, with_both_intervals, with_interval
+from bgmbench.eval.tables.summary import MeanEffect, mean_figures
+
+
+class RankingRow(OfModel, MeanEffect):
+    rank: int | None
+    rank_best: int | None
+    rank_worst: int | None
+    over: str
+    items: int
+
+
+class DifferenceRow(OfSetting, Test):
+    other: str
+    music_difference_pp: Number
+    music_difference_lo: Number
+    music_difference_hi: Number
+    music_difference_tracks_lo: Number
+    music_difference_tracks_hi: Number
+    change_difference_pp: Number
+    change_difference_lo: Number
+    change_difference_hi: Number
 
 
 class Ranking(NamedTuple):
@@ -90,3 +125,31 @@ def _difference(one: Sequence[Panel], other: Sequence[Panel], setting: str) -> R
         | with_interval("change_difference", change)
         | {"p_value": accuracy.over_items.p_value}
     )
+
+
+def _rankings(evidence: Evidence) -> list[Ranking]:
+    return [ranked_on_shared(own) for own in evidence.views]
+
+
+RANKING = Table(
+    name="ranking",
+    row=RankingRow,
+    compute=lambda evidence: (row for each in evidence.once(_rankings) for row in each.rows),
+    each="model",
+    title="Leaderboard",
+    caption="Ranked by accuracy under music, because a model that is always wrong never flips. Could be: the ranks "
+    f"that paired tests leave open. {UNITS}",
+    cells={"Rank": count("rank"), "Could be": rank_range, "Model": "model", **{name: FIGURES[name] for name in RANKED}},
+)
+DIFFERENCES = Table(
+    name="differences",
+    row=DifferenceRow,
+    compute=lambda evidence: (row for each in evidence.once(_rankings) for row in each.differences),
+    each="pair of models and setting",
+    title="Differences between models",
+    caption=f"The model less the other, on the pairs that both have. {TWO_INTERVALS} Holm's correction is over the "
+    "pairs of models in each setting.",
+    cells={"Model": "model", "Other": "other", "Setting": "setting"}
+    | effect_over_tracks("Accuracy under music", "music_difference")
+    | {"Change": signed("change_difference_pp"), **TEST, "Apart": yes("significant")},
+)

@@ -4,12 +4,15 @@ Their audio, tracks, voice and items were others, so agreement is no replication
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.protocol.strategies import PLAIN
+from bgmbench.eval.tables.common.cells import WHO, effect, number, signed
+from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB, Evidence
+from bgmbench.eval.tables.common.rows import CHANGE, Change, Number, OfSetting, Row, labels, with_interval
+from bgmbench.eval.tables.common.table import Table
 
 SOURCE = "Du and Duan (2026), on other audio"
-SNR_DB = 10
 # The change in points and the flip rate in percent, where their summary gives them.
 REPORTED: dict[tuple[str, str], tuple[float | None, float | None]] = {
     ("Voxtral Mini", "babi_far"): (-0.08, 16.68),
@@ -32,17 +35,37 @@ REPORTED: dict[tuple[str, str], tuple[float | None, float | None]] = {
 }
 
 
-def study_rows(summary: Iterable[Row]) -> Iterator[Row]:
-    """For rows at their SNR whose model's name starts as theirs does, after any `org/`."""
-    for row in summary:
-        name = _letters(row["model"].rpartition("/")[2])
+class StudyRow(OfSetting, Change):
+    flip_pct: Number
+    study_model: str
+    study_change_pp: Number
+    study_flip_pct: Number
+    study_source: str
+
+
+def study_rows(evidence: Evidence) -> Iterator[Row]:
+    """For answers at their SNR of a model whose name starts as theirs does, after any `org/`."""
+    for panel in (panel for panel in evidence.mixed if panel.view == (STUDY_SNR_DB, PLAIN)):
+        name, pairs = _letters(panel.model.rpartition("/")[2]), panel.music
         for (model, setting), (change, flips) in REPORTED.items():
-            is_alike = (row["setting"], row["snr_db"], row["strategy"]) == (setting, SNR_DB, "plain")
-            if is_alike and name.startswith(_letters(model)):
-                ours = ("model", "setting", "snr_db", "strategy", "change_pp", "change_lo", "change_hi", "flip_pct")
+            if panel.setting == setting and name.startswith(_letters(model)):
+                ours = with_interval("change", pairs.change, CHANGE) | {"flip_pct": pairs.percent(pairs.flips)}
                 theirs = {"study_model": model, "study_change_pp": change, "study_flip_pct": flips}
-                yield {column: row[column] for column in ours} | theirs | {"study_source": SOURCE}
+                yield labels(panel) | ours | theirs | {"study_source": SOURCE}
 
 
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
+
+
+STUDY = Table(
+    name="study",
+    row=StudyRow,
+    compute=study_rows,
+    each="model and setting that the study reports",
+    title="Beside the study",
+    caption="Their figures are as Du and Duan (2026) report them, from other audio, tracks and items. This is no "
+    "replication.",
+    cells={**WHO, **effect("Change here", "change"), "Flips here": number("flip_pct"), "Their model": "study_model"}
+    | {"Their change": signed("study_change_pp"), "Their flips": number("study_flip_pct")},
+)

@@ -1,9 +1,9 @@
-"""The paired tables. Rates are percentages of the row's pairs, to four decimals. What cannot be had is None."""
+"""The paired effect of music for each model and setting: in all, by genre, and beside the controls."""
 
 import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -11,40 +11,105 @@ from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.panels.panel import Panel, by_model
 from bgmbench.eval.stats.intervals import Estimate, mean_of
 from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.eval.tables.common.cells import (
+    ACCURACIES,
+    FLIPS,
+    PAIRS,
+    SUBSETS,
+    TWO_INTERVALS,
+    UNITS,
+    WHO,
+    effect,
+    effect_over_tracks,
+    interval,
+    number,
+    rates,
+    signed,
+)
+from bgmbench.eval.tables.common.charts import BENEFIT, HARM, INK, data_of, in_facets
+from bgmbench.eval.tables.common.rows import (
+    ACCURACY,
+    CHANGE,
+    Change,
+    Number,
+    OfSetting,
+    Row,
+    labels,
+    rounded,
+    with_both_intervals,
+    with_interval,
+)
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.schemas.dataset import PLACEBO, WHITE_NOISE
 
-Row = dict[str, Any]
-Tables = dict[str, list[Row]]
-ALL = "(all)"
-"""In place of a model or a setting: the mean over them, weighted equally."""
-ACCURACY, CHANGE = (0, 100), (-100, 100)
+_MARKS = {"repeat": "Asking again", PLACEBO: "Faint noise (placebo)", WHITE_NOISE: "White noise"}
+_SHAPES = {"repeat": "circle", PLACEBO: "M-.15,-1.7h.3v3.4h-.3z", WHITE_NOISE: "diamond"}
 FEWEST_FLIPPED_CLUSTERS = 5
 """With fewer, the bootstrap has seen too little of the spread to say what a run rules out."""
 
 
-def rounded(row: Row) -> Row:
-    def cell(value: object) -> object:
-        return (None if math.isnan(value) else round(float(value), 4) + 0.0) if isinstance(value, float) else value
-
-    return {name: cell(value) for name, value in row.items()}
-
-
-def labels(panel: Panel) -> Row:
-    return {"model": panel.model, "setting": panel.setting} | view(panel)
+class Flips(TypedDict):
+    benefit_pct: Number
+    harm_pct: Number
+    flip_pct: Number
+    strings_differ_pct: Number
 
 
-def view(panel: Panel) -> Row:
-    """What is never pooled."""
-    return {"snr_db": panel.snr_db, "strategy": panel.strategy}
+class Effect(Change, Flips):
+    pairs: int
+    change_tracks_lo: Number
+    change_tracks_hi: Number
+    detectable_pp: Number
+    clean_pct: Number
+    music_pct: Number
+    repeat_flip_pct: Number
+    placebo_flip_pct: Number
+    noise_change_pp: Number
+    noise_flip_pct: Number
+    clean_unparsed_pct: Number
+    unparsed_pct: Number
+    clean_truncated_pct: Number
+    truncated_pct: Number
+    clipped_pct: Number
+    missing: int
 
 
-def with_interval(name: str, estimate: Estimate, limits: tuple[int, ...] = (), unit: str = "pp") -> Row:
-    low, high = estimate.over_items.interval(*limits)
-    return {f"{name}_{unit}": estimate.value, f"{name}_lo": low, f"{name}_hi": high}
+class MeanEffect(Effect):
+    settings: int
+    music_lo: Number
+    music_hi: Number
 
 
-def with_both_intervals(name: str, estimate: Estimate, limits: tuple[int, ...] = ()) -> Row:
-    low, high = estimate.over_tracks.interval(*limits)
-    return with_interval(name, estimate, limits) | {f"{name}_tracks_lo": low, f"{name}_tracks_hi": high}
+class SettingEffect(OfSetting, Effect):
+    probe: str
+    items: int
+    fewest_tracks: int
+    most_tracks: int
+    tracks_up: int
+    tracks_down: int
+    tracks_level: int
+    missing_pct: Number
+    controls_missing: int
+    complete: bool
+    grader_version: int | None
+
+
+class SummaryRow(SettingEffect):
+    flip_lo: Number
+    flip_hi: Number
+
+
+class GenreRow(SettingEffect):
+    genre: str
+    in_music_mean: bool
+
+
+class FloorRow(OfSetting, Change, Flips):
+    control: str
+    pairs: int
+    music_excess_flip_pp: Number
+    music_excess_flip_lo: Number
+    music_excess_flip_hi: Number
 
 
 def summary_row(panel: Panel) -> Row:
@@ -89,27 +154,6 @@ def mean_figures(panels: Sequence[Panel]) -> Row:
         | _change(change, [panel.music for panel in panels])
         | {name: fmean(fmean(each[name] for each in own) for own in rates) for name in rates[0][0]}
         | {"missing": sum(panel.music.missing for panel in panels)}
-    )
-
-
-def overall_rows(panels: Sequence[Panel]) -> list[Row]:
-    """Of one SNR and strategy: all models, and then each, over all of its settings. Some may have no pairs yet."""
-    models = {name: own for name, own in by_model(panels).items() if any(panel.music.count for panel in own)}
-    return [_overall_row(name, own) for name, own in ({ALL: panels} | (models if len(models) > 1 else {})).items()]
-
-
-def _overall_row(name: str, panels: Sequence[Panel]) -> Row:
-    paired = [panel for panel in panels if panel.music.count]
-    partial = [
-        control
-        for control in panels[0].controls
-        if any(panel.controls[control].other.asked.any() for panel in panels)
-        and any((panel.controls[control].covered != panel.music.covered).any() for panel in paired)
-    ]
-    return (
-        {"model": name, **view(panels[0]), "models": len(by_model(paired))}
-        | mean_figures(paired)
-        | {"missing": sum(panel.music.missing for panel in panels), "partial_controls": " ".join(partial)}
     )
 
 
@@ -172,3 +216,98 @@ def _row(panel: Panel, pairs: Pairs, genre: Row) -> Row:
         "grader_version": GRADER_VERSION if panel.is_of_a_run else None,
     }
     return rounded(row)
+
+
+def _chart(found: Findings) -> Any:
+    import altair as alt
+
+    summary, floors = found["summary"], found["floors"]
+    models = list(dict.fromkeys(row["model"] for row in summary))
+    by_setting = len(models) == 1 or len({row["setting"] for row in summary}) > 1
+    marks: list[Row] = [
+        {"row": row["setting" if by_setting else "model"], "block": row["model" if by_setting else "setting"]}
+        | {"place": models.index(row["model"]), "floor": _MARKS.get(row.get("control", "")), "side": side}
+        | {"share": sign * row[column]}
+        for row in (*summary, *floors)
+        for side, column, sign in (
+            ("Harm: right to wrong", "harm_pct", -1),
+            ("Benefit: wrong to right", "benefit_pct", 1),
+        )
+        if row["pairs"]
+    ]
+    reach = max(1.0, *(abs(mark["share"]) for mark in marks))
+    two_columns = by_setting and len(models) > 3
+    base = alt.Chart().encode(
+        x=alt.X("share:Q", title="Percent of pairs", stack=None)
+        .scale(domain=[-reach, reach], nice=True)
+        .axis(labelExpr="abs(datum.value)", tickCount=8),
+        y=alt.Y("row:N", title=None, sort=None),
+    )
+    sides = alt.Scale(domain=[mark["side"] for mark in marks[:2]], range=[HARM, BENEFIT])
+    bars = base.transform_filter("!datum.floor").mark_bar(height={"band": 0.72})
+    controls = [control for control in _MARKS if any(row["control"] == control for row in floors)]
+    shapes = alt.Scale(domain=[_MARKS[name] for name in controls], range=[_SHAPES[name] for name in controls])
+    points = base.transform_filter("datum.floor").mark_point(stroke=INK, fill="white", size=55, opacity=1)
+    layers = alt.layer(
+        bars.encode(alt.Color("side:N", title=None, scale=sides)),
+        points.encode(alt.Shape("floor:N", title=None, scale=shapes, legend=alt.Legend() if floors else None)),
+        data=data_of(marks),
+    ).properties(width=400, height=alt.Step(20 if len(summary) > 8 else 30))
+    return in_facets(layers, "block", 2 if two_columns else 1)
+
+
+def _figure_caption(found: Findings) -> str:
+    if not found["floors"]:
+        return (
+            "The bars are the music's. No control has a result, so it is not known how many of these flips any change "
+            "of the samples would give."
+        )
+    partial = (
+        " Some controls cover only part of the same questions; the table “Flips without music” compares each with the "
+        "music on the questions that have both."
+    )
+    return (
+        "The bars are the music's. The marks are the floor: the same rates with no music. Passing the repeat's mark is "
+        "not enough to make flips the music's own, because any change of the samples can flip an answer."
+    ) + (partial if found["overall"][0]["partial_controls"] else "")
+
+
+CONTROL_CELLS = rates(repeat_flip="Repeat flips", placebo_flip="Placebo flips", noise_flip="Noise flips")
+CONTROL_CELLS["Noise change"] = signed("noise_change_pp")
+SUMMARY = Table(
+    name="summary",
+    row=SummaryRow,
+    compute=lambda evidence: map(summary_row, evidence.mixed),
+    each="model and setting with music",
+    title="Each model and setting",
+    caption=f"{UNITS} {TWO_INTERVALS} Detectable: the smallest true change that would be found four times in five.",
+    cells={**WHO, **PAIRS, **ACCURACIES, **effect_over_tracks("Change", "change")}
+    | {"Detectable": number("detectable_pp"), **FLIPS, **CONTROL_CELLS, **rates(strings_differ="Strings differ")}
+    | {"Tracks up/down/level": lambda row: f"{row['tracks_up']}/{row['tracks_down']}/{row['tracks_level']}"}
+    | rates(truncated="Truncated", unparsed="Unparsed", missing="Missing"),
+    question="Benefit against harm",
+    headline=lambda _: "Gains and losses cancel in the accuracy, so a small change can hide many flips.",
+    figure=Figure("flips", _chart, "Bars of harm to the left and of benefit to the right", _figure_caption),
+    per_view=True,
+)
+FLOORS = Table(
+    name="floors",
+    row=FloorRow,
+    compute=lambda evidence: (row for panel in evidence.mixed for row in floor_rows(panel)),
+    each="model, setting and control",
+    title="Flips without music",
+    caption="The repeat asks the clean clip again, and the placebo adds white noise at +50 dB SNR. Music's excess is "
+    "its flip rate less the control's. An excess over the repeat alone does not make flips the music's own.",
+    cells={**WHO, "Control": "control", **PAIRS, **FLIPS, **rates(strings_differ="Strings differ")}
+    | effect("Change", "change")
+    | {"Music's excess": signed("music_excess_flip_pp"), "Its interval": interval("music_excess_flip")},
+)
+BY_GENRE = Table(
+    name="by_genre",
+    row=GenreRow,
+    compute=lambda evidence: (row for panel in evidence.mixed for row in genre_rows(panel)),
+    each="model, setting and genre",
+    title="Each model, setting and genre",
+    caption=f"{UNITS} {TWO_INTERVALS} {SUBSETS}",
+    cells={**WHO, "Genre": "genre", **PAIRS, **ACCURACIES, **effect_over_tracks("Change", "change"), **FLIPS},
+)

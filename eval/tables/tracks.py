@@ -4,23 +4,75 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 from bgmbench.audio.features import Features
 from bgmbench.eval.panels.panel import Panel, by_model
-from bgmbench.eval.stats.significance import corrected, rank_correlation
-from bgmbench.eval.tables.summary import ALL, Row, labels, rounded, view
+from bgmbench.eval.stats.significance import rank_correlation
+from bgmbench.eval.tables.common.cells import FLIPS, PAIRS, SUBSETS, TEST, UNITS, WHO, count, signed
+from bgmbench.eval.tables.common.charts import BENEFIT, CHANGE_AXIS, HARM, data_of
+from bgmbench.eval.tables.common.rows import (
+    ALL,
+    Number,
+    OfModel,
+    OfSetting,
+    Row,
+    Test,
+    View,
+    corrected,
+    labels,
+    rounded,
+    view,
+)
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
 from bgmbench.schemas.dataset import Track
 
 MODEL_COLUMN = "change_pp: "
+"""Before a model's name, in the heading of its column of `track_matrix`."""
+_FEATURES = {
+    "tempo_bpm": "Tempo (beats a minute)",
+    "centroid_hz": "Spectral centroid (Hz)",
+    "speech_band_pct": "Power in the speech band (%)",
+    "dynamics_db": "Dynamics (dB)",
+}
+
+
+class TrackRow(OfSetting):
+    track: str
+    genre: str
+    pairs: int
+    benefit_pct: Number
+    harm_pct: Number
+    change_pp: Number
+    flip_pct: Number
+
+
+class MatrixRow(View):
+    track: str
+    genre: str
+    title: str | None
+    artist: str | None
+    licence: str | None
+    tempo_bpm: Number
+    centroid_hz: Number
+    speech_band_pct: Number
+    dynamics_db: Number
+    change_pp: Number
+
+
+class FeatureRow(OfModel, Test):
+    feature: str
+    tracks: int
+    spearman: Number
 
 
 def track_rows(panel: Panel) -> Iterator[Row]:
     pairs = panel.under(list(panel.genres))
     counts = (flags.sum(axis=0).tolist() for flags in (pairs.present, pairs.gains, pairs.losses))
-    for track, count, gains, losses in zip(pairs.tracks, *counts, strict=True):
-        each = 100 / count if count else math.nan
+    for track, size, gains, losses in zip(pairs.tracks, *counts, strict=True):
+        each = 100 / size if size else math.nan
         rates = {"benefit_pct": gains, "harm_pct": losses, "change_pp": gains - losses, "flip_pct": gains + losses}
-        own = {"track": track, "genre": panel.genres[track], "pairs": count}
+        own = {"track": track, "genre": panel.genres[track], "pairs": size}
         yield rounded(labels(panel) | own | {name: each * value for name, value in rates.items()})
 
 
@@ -77,3 +129,108 @@ def _means(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
         for track, value in part.items():
             values[track].append(value)
     return {track: fmean(own) for track, own in values.items()}
+
+
+def _heat_map(found: Findings) -> Any:
+    import altair as alt
+
+    matrix = found["track_matrix"]
+    cells = [
+        {"track": row["track"], "genre": row["genre"], "model": name.removeprefix(MODEL_COLUMN), "change": value}
+        for row in matrix
+        for name, value in row.items()
+        if name.startswith(MODEL_COLUMN) and value is not None
+    ]
+    reach = max(0.1, *(abs(cell["change"]) for cell in cells))
+    colours = alt.Scale(domain=[-reach, 0, reach], range=[HARM, "#f4f4f2", BENEFIT], interpolate="lab")
+    header = alt.Header(labelExpr="split(datum.value, '_')", labelFontSize=11, labelFontWeight="normal")
+    return (
+        alt.Chart(data_of(cells), width=alt.Step(max(13, min(48, 700 // len(matrix)))), height=alt.Step(24))
+        .mark_rect(stroke="white", strokeWidth=1)
+        .encode(
+            alt.X("track:N", title=None).axis(
+                labelExpr=r"replace(datum.value, /^.*\D0*(\d+)$/, '$1')", labelFontSize=10
+            ),
+            alt.Y("model:N", title=None, sort=None),
+            alt.Color("change:Q", title=CHANGE_AXIS, scale=colours).legend(orient="bottom", gradientLength=240),
+            alt.Column("genre:N", title=None, header=header, spacing=6),
+        )
+        .resolve_scale(x="independent")
+        .configure_axisX(labelAngle=0 if all(row["track"][-1].isdigit() for row in matrix) else -90)
+    )
+
+
+def _scatter(found: Findings) -> Any:
+    import altair as alt
+
+    matrix = found["track_matrix"]
+    points = alt.Chart(data_of({name: row[name] for name in (*_FEATURES, "change_pp")} for row in matrix))
+    return alt.hconcat(
+        *(
+            points.mark_circle(size=42, color=BENEFIT, opacity=0.7)
+            .encode(
+                alt.X(f"{name}:Q", title=title).scale(zero=False).axis(tickCount=4),
+                alt.Y("change_pp:Q", title=None if place else CHANGE_AXIS).scale(zero=False).axis(tickCount=5),
+            )
+            .properties(width=195, height=170)
+            for place, (name, title) in enumerate(_FEATURES.items())
+        )
+    )
+
+
+def _heat_map_caption(found: Findings) -> str:
+    in_mean = sum(row["tracks"] for row in found["genres"] if row["in_music_mean"])
+    subsets = (
+        " Items were asked under only some of the tracks, so each cell, and each genre below, rests on its own items, "
+        "against their own clean clips."
+    )
+    return (
+        "Each cell is one track, with settings weighted equally. Single cells are noisy; the table “Tracks by models” "
+        "names the recordings."
+    ) + (subsets if any(row["fewest_tracks"] < in_mean for row in found["summary"]) else "")
+
+
+def _correlations(found: Findings) -> str:
+    tests = [row["significant"] for row in found["acoustics"] if row["p_value"] is not None]
+    verb = "are" if sum(tests) > 1 else "is"
+    return f"After correction, {sum(tests) or 'none'} of the {len(tests)} rank correlations {verb} significant."
+
+
+BY_TRACK = Table(
+    name="by_track",
+    row=TrackRow,
+    compute=lambda evidence: (row for panel in evidence.mixed for row in track_rows(panel)),
+    each="model, setting and track",
+    title="Each model, setting and track",
+    caption=f"{UNITS} {SUBSETS}",
+    cells={**WHO, "Track": "track", **PAIRS, "Change": signed("change_pp"), **FLIPS},
+)
+TRACK_MATRIX = Table(
+    name="track_matrix",
+    row=MatrixRow,
+    compute=lambda e: (row for own in e.views for row in matrix_rows(own, e.tracks, e.features)),
+    each="track",
+    title="Tracks by models",
+    caption="The change in points, with settings weighted equally.",
+    cells={"Track": "track", "Title": "title", "Artist": "artist", "Change": signed("change_pp")},
+    question="Track by track",
+    figure=Figure("tracks", _heat_map, "A heat map of the change in accuracy, by model and track", _heat_map_caption),
+    per_view=True,
+)
+ACOUSTICS = Table(
+    name="acoustics",
+    row=FeatureRow,
+    compute=lambda e: (row for own in e.views for row in feature_rows(own, e.features)),
+    each="model and acoustic feature",
+    title="Effect against acoustic features",
+    caption="Rank correlations over tracks between a feature and the change in accuracy. They show no cause.",
+    cells={"Model": "model", "Feature": "feature", "Tracks": count("tracks"), "Spearman": signed("spearman"), **TEST},
+    headline=_correlations,
+    figure=Figure(
+        "acoustics",
+        _scatter,
+        "The change in accuracy against four acoustic features",
+        "Each point is one track, with models weighted equally.",
+    ),
+    per_view=True,
+)

@@ -1,20 +1,16 @@
-"""How a table is laid out for people, and how its figures are written."""
+"""The columns of a table as people see them: a heading, and a function that writes the cell."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from bgmbench.eval.tables.common.display import NOTHING
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.rows import Row
 
 Cell = Callable[[Row], str]
-
-
-@dataclass(frozen=True)
-class Layout:
-    title: str
-    caption: str
-    columns: Mapping[str, str | Cell]
-    """By heading. A name stands for that column's text."""
+Cells = dict[str, str | Cell]
+UNITS = "Rates are percentages of pairs, and changes are in points."
+TWO_INTERVALS = "The 95% interval resamples questions; the one with tracks resamples the tracks too."
+SUBSETS = "Where items have only some tracks, each row has its own items: compare changes, never accuracies."
+MEANS = "In a mean, settings are weighted equally."
 
 
 def number(column: str, form: str = ".2f") -> Cell:
@@ -39,12 +35,40 @@ def p_value(column: str) -> Cell:
 
 
 def yes(column: str) -> Cell:
-    return lambda row: "yes" if row[column] else "no"
+    return lambda row: NOTHING if row[column] is None else "yes" if row[column] else "no"
 
 
-def effect(heading: str, name: str) -> dict[str, Cell]:
+def rates(**headings: str) -> Cells:
+    """The heading of each `_pct` column, by the start of its name."""
+    return {heading: number(f"{name}_pct") for name, heading in headings.items()}
+
+
+def counts(**headings: str) -> Cells:
+    return {heading: count(name) for name, heading in headings.items()}
+
+
+def effect(heading: str, name: str) -> Cells:
+    """A figure in points, and its interval."""
     return {heading: signed(f"{name}_pp"), "95% interval": interval(name)}
 
 
-WHO: dict[str, str | Cell] = {"Model": "model", "Setting": "setting"}
-TEST = {"p": p_value("p_value"), "p, Holm": p_value("p_holm")}
+def named_effect(heading: str, name: str) -> Cells:
+    """`effect`, for a table with several intervals, whose headings must differ."""
+    return {heading: signed(f"{name}_pp"), f"{heading}, 95%": interval(name)}
+
+
+def effect_over_tracks(heading: str, name: str) -> Cells:
+    return effect(heading, name) | {"With tracks": interval(f"{name}_tracks")}
+
+
+def who(category: str = "Category", setting: str | None = "Setting") -> Cells:
+    """The labels of a suite's row, under the suite's own words for them."""
+    return {"Model": "model", category: "category", **({setting: "setting"} if setting else {})}
+
+
+WHO: Cells = {"Model": "model", "Setting": "setting"}
+PAIRS, ITEMS, MISSING = counts(pairs="Pairs"), counts(items="Items"), counts(missing="Missing")
+ACCURACIES, FLIPS = rates(clean="Clean", music="Music"), rates(benefit="Benefit", harm="Harm", flip="Flips")
+AGAINST_CHANCE: Cells = rates(accuracy="Accuracy") | {"95% interval": interval("accuracy", ".2f")}
+AGAINST_CHANCE |= rates(chance="Chance")
+TEST: Cells = {"p": p_value("p_value"), "p, Holm": p_value("p_holm")}

@@ -1,8 +1,8 @@
-"""The paired table as people read it, the same in the terminal and on a leaderboard's card."""
+"""Figures as text, the same in the terminal, on the page and on a leaderboard's card."""
 
 from collections.abc import Callable, Sequence
 
-from bgmbench.eval.tables.summary import Row
+from bgmbench.eval.tables.common.rows import Row
 
 NOTHING = "–"
 TWINS = "Twins whose words agree with the voice are in no mean."
@@ -30,6 +30,11 @@ def way_of_asking(row: Row) -> str:
     return at_snr(row.get("snr_db")) + ("" if row["strategy"] == "plain" else f", {row['strategy']}")
 
 
+def who_asked(row: Row) -> str:
+    """The model, and its strategy unless that is the plain one."""
+    return str(row["model"]) + way_of_asking(row | {"snr_db": None})
+
+
 def rank_range(row: Row) -> str:
     best, worst = row["rank_best"], row["rank_worst"]
     return NOTHING if best is None else str(best) if best == worst else f"{best} to {worst}"
@@ -54,7 +59,7 @@ FIGURES: dict[str, Callable[[Row], str]] = {
     "Placebo flips": _rate("placebo_flip_pct"),
     "Noise flips": _rate("noise_flip_pct"),
 }
-RANKING = ("Music", "Clean", "Change", "95% interval", "Flips", "Repeat flips", "Placebo flips", "Noise flips")
+RANKED = ("Music", "Clean", "Change", "95% interval", "Flips", "Repeat flips", "Placebo flips", "Noise flips")
 
 
 def sections(rows: Sequence[Row]) -> dict[str, list[Row]]:
@@ -82,3 +87,8 @@ def cautions(row: Row) -> list[str]:
     if row["clipped_pct"]:
         notes.append(f"{percent(row['clipped_pct'])}% of mixes reach full scale")
     return notes
+
+
+def printable(text: str) -> str:
+    """On one line, and without the control characters that neither LaTeX nor SVG can hold."""
+    return text if text.isprintable() else "".join(mark if mark.isprintable() else " " for mark in text)

@@ -7,9 +7,9 @@ from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, grouped, without_twins
 from bgmbench.eval.stats.intervals import Estimate, mean_of
-from bgmbench.eval.tables.summary import ACCURACY, ALL, CHANGE, Row, rounded, view, with_interval
+from bgmbench.eval.tables.common.rows import ACCURACY, ALL, CHANGE, OfCategory, Row, rounded, view, with_interval
 
-Figures = dict[str, Any]
+Measures = dict[str, Any]
 """Of one setting, by column: counts, which add up; plain figures; and estimates, which get an interval.
 
 The first is the count of what the figures rest on.
@@ -17,7 +17,14 @@ The first is the count of what the figures rest on.
 _OF_DIFFERENCES = ("gap_change",)  # it may pass 100 points
 
 
-def mean_row(parts: Sequence[Figures]) -> Row:
+class Scoped(OfCategory):
+    """The labels that `scoped_rows` gives."""
+
+    setting: str
+    twins_left_out: bool
+
+
+def mean_row(parts: Sequence[Measures]) -> Row:
     """A part that rests on nothing is in no mean."""
     counted = [part for part in parts if next(iter(part.values()))]
     row: Row = {}
@@ -43,7 +50,7 @@ def scope(panel: Panel, category: str | None, setting: str | None = None) -> Row
     return named | view(panel)
 
 
-def scoped_rows(figures: Mapping[Panel, Figures], **labels: object) -> Iterator[Row]:
+def scoped_rows(figures: Mapping[Panel, Measures], **labels: object) -> Iterator[Row]:
     """Of one model, SNR and strategy: all settings; then each category, if it has several, and its settings."""
 
     def row(category: str | None, setting: str, own: Sequence[Panel]) -> Row:

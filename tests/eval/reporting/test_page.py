@@ -74,7 +74,7 @@ def test_every_figure_loads_and_every_link_has_its_target(page, folder):
 def test_another_snr_can_be_chosen(page):
     page.select_option("#view", label="+0 dB SNR")
     assert column(page, 3) == ["sturdy"]
-    expect(page.locator("#flips img:visible")).to_have_attribute("src", "figures/flips_0db.svg")
+    expect(page.locator("#summary-excerpt img:visible")).to_have_attribute("src", "figures/flips_0db.svg")
 
 
 def test_the_explorer_filters_and_steps_through_the_flips(page):

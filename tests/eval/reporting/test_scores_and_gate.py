@@ -3,7 +3,7 @@ import pytest
 
 from bgmbench.eval import InputError, report
 from bgmbench.eval.reporting.gate import Rule, judged
-from bgmbench.eval.reporting.headline import headline
+from bgmbench.eval.tables.overall import headline
 from tests.eval.planting import score_rows, write_run, write_scores
 from tests.support import command, edit, files_of, read_csv, write_csv
 

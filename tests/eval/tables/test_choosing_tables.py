@@ -153,4 +153,4 @@ def test_the_judges_grade_stands_beside_the_rules_and_replaces_nothing(tmp_path)
     after = tables_of(folder)
     shown = ("answers", "rules_pct", "judge_pct", "agreement_pct", "only_rules_right", "only_judge_right")
     assert cells(after["judge"], *shown, setting="word") == [(10, 60, 50, 50, 3, 2)]
-    assert after | {"judge": []} == before
+    assert after.tables | {"judge": []} == before.tables

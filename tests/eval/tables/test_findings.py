@@ -5,8 +5,8 @@ import pytest
 
 from bgmbench.audio.features import Features
 from bgmbench.eval.reporting.gate import COLUMNS, Rule, judged
-from bgmbench.eval.reporting.headline import headline
 from bgmbench.eval.tables.findings import findings
+from bgmbench.eval.tables.overall import headline
 from bgmbench.eval.tables.ranking import ranked
 from bgmbench.schemas.dataset import Track
 from tests.eval.planting import NOT_ASKED, cells, panel_of, tracks_of

@@ -1,15 +1,23 @@
+"""The contract of a table's record, over the whole list, and the formats that each table comes in."""
+
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
+import msgspec
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
+from bgmbench.audio.features import Features
 from bgmbench.eval import PythonModel, judge, report
-from bgmbench.eval.reporting.captions import LAYOUTS
-from tests.eval.planting import choose_items, listen_items, paradox_items, score_rows, write_items, write_run
+from bgmbench.eval.tables.__main__ import page
+from bgmbench.eval.tables.findings import TABLES, findings
+from bgmbench.eval.tables.tracks import MODEL_COLUMN
+from bgmbench.schemas.suites import SUITES
+from tests.eval.planting import choose_items, listen_items, panel_of, paradox_items, score_rows, write_items, write_run
 from tests.support import read_csv, write_csv
 
 NAME = "=1|<script>50% & $x_#{\\y}~^</script>"
@@ -40,10 +48,36 @@ def written(tmp_path_factory):
     return report([write_csv(folder / "scores.csv", rows), run, suites], folder / "out")
 
 
+@pytest.fixture(scope="module")
+def every_table(written):
+    panel = panel_of(np.ones(9), np.tri(9))
+    features = {track: Features(90.0, n, n, n) for n, track in enumerate(panel.genres)}
+    return written.tables | {"acoustics": findings([panel], {}, features)["acoustics"]}
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_a_tables_rows_have_its_columns_and_their_types(table, every_table):
+    assert every_table[table.name]
+    for row in every_table[table.name]:
+        assert {column for column in row if not column.startswith(MODEL_COLUMN)} == set(table.columns)
+        msgspec.convert(row, table.row)
+        assert all(cell in row if isinstance(cell, str) else cell(row) for cell in table.cells.values())
+
+
+def test_a_suite_names_tables_that_exist_and_opens_with_a_headline():
+    listed = {name for suite in SUITES.values() for name in suite.tables}
+    assert {name for name, table in TABLES.items() if table.suite_only} <= listed <= set(TABLES)
+    assert all(TABLES[suite.tables[0]].headline for suite in SUITES.values())
+
+
+def test_the_docs_list_is_the_records():
+    assert (Path(__file__).parents[3] / "docs/tables.md").read_text(encoding="utf-8") == page(), "run `make generated`"
+
+
 def test_every_table_comes_in_every_format(written):
-    assert set(written.tables) == set(LAYOUTS)
+    assert set(written.tables) == set(TABLES)
     for pattern in ("*.csv", "markdown/*.md", "latex/*.tex"):
-        assert {path.stem for path in written.folder.glob(pattern)} == set(LAYOUTS) - {"acoustics"}
+        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - {"acoustics"}
 
 
 def test_a_spreadsheet_runs_no_name_and_still_reads_negative_numbers(written):

@@ -1,0 +1,90 @@
+"""Rows, and the groups of columns that many tables have.
+
+`_pct` is a percentage, `_pp` is in percentage points, and `_lo` and `_hi` are a 95% interval over clusters. Figures
+have four decimals.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.stats.intervals import Estimate
+from bgmbench.eval.stats.significance import LEVEL, holm
+
+Row = dict[str, Any]
+Tables = dict[str, list[Row]]
+Number = float | None
+"""None where the figure cannot be had."""
+ALL = "(all)"
+"""In place of a model or a setting: the mean over them, weighted equally."""
+ACCURACY, CHANGE = (0, 100), (-100, 100)
+"""The values that a figure can take, which bound its interval."""
+
+
+class View(TypedDict):
+    """What is never pooled."""
+
+    snr_db: Number
+    strategy: str
+
+
+class OfModel(View):
+    model: str
+
+
+class OfSetting(OfModel):
+    setting: str
+
+
+class OfCategory(OfModel):
+    category: str | None
+
+
+class Change(TypedDict):
+    change_pp: Number
+    change_lo: Number
+    change_hi: Number
+
+
+class Test(TypedDict):
+    p_value: Number
+    p_holm: Number
+    significant: bool
+
+
+def rounded(row: Row) -> Row:
+    """To four decimals, with None for NaN."""
+
+    def cell(value: object) -> object:
+        return (None if math.isnan(value) else round(float(value), 4) + 0.0) if isinstance(value, float) else value
+
+    return {name: cell(value) for name, value in row.items()}
+
+
+def labels(panel: Panel) -> Row:
+    """The columns of `OfSetting`."""
+    return {"model": panel.model, "setting": panel.setting} | view(panel)
+
+
+def view(panel: Panel) -> Row:
+    """The columns of `View`."""
+    return {"snr_db": panel.snr_db, "strategy": panel.strategy}
+
+
+def with_interval(name: str, estimate: Estimate, limits: tuple[int, ...] = (), unit: str = "pp") -> Row:
+    """The columns `name_unit`, `name_lo` and `name_hi`."""
+    low, high = estimate.over_items.interval(*limits)
+    return {f"{name}_{unit}": estimate.value, f"{name}_lo": low, f"{name}_hi": high}
+
+
+def with_both_intervals(name: str, estimate: Estimate, limits: tuple[int, ...] = ()) -> Row:
+    """Also `name_tracks_lo` and `name_tracks_hi`."""
+    low, high = estimate.over_tracks.interval(*limits)
+    return with_interval(name, estimate, limits) | {f"{name}_tracks_lo": low, f"{name}_tracks_hi": high}
+
+
+def corrected(rows: Sequence[Row]) -> list[Row]:
+    """Rows with a `p_value`, as one family of tests: it adds `p_holm` and `significant`."""
+    adjusted = holm([row["p_value"] for row in rows])
+    return [rounded(row | {"p_holm": p, "significant": p <= LEVEL}) for row, p in zip(rows, adjusted, strict=True)]

@@ -1,0 +1,62 @@
+"""Headlines of the tables that need no music."""
+
+from collections.abc import Callable, Sequence
+
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.protocol.strategies import PLAIN
+from bgmbench.eval.tables.common.rows import ALL, Row
+from bgmbench.eval.tables.common.table import Findings
+from bgmbench.schemas.records import digest
+
+
+def is_plain(row: Row) -> bool:
+    return bool(row["strategy"] == PLAIN)
+
+
+def is_mean(row: Row) -> bool:
+    """Whether the row is over all settings and categories."""
+    return row.get("setting", ALL) == ALL and row["category"] in (ALL, None)
+
+
+def rows_where(name: str, *tests: Callable[[Row], object]) -> Callable[[Findings], list[Row]]:
+    """A table's `excerpt`."""
+    return lambda found: [row for row in found[name] if all(test(row) for test in tests)]
+
+
+def question_set(panels: Sequence[Panel]) -> Row:
+    """A column that is the same for models that were asked the same items."""
+    asked = sorted((panel.setting, [item.item_id for item in panel.items]) for panel in panels)
+    return {"question_set": "q" + digest(asked)[:8]}
+
+
+def of_means(name: str, clause: Callable[[Sequence[Row]], str]) -> Callable[[Findings], str]:
+    """A table's `headline`, from a clause about each model's mean row."""
+
+    def headline(found: Findings) -> str:
+        if not (rows := [row for row in found[name] if is_mean(row) and is_plain(row) and row["items"]]):
+            return "No question has an answer yet, so there is nothing to report."
+        if len({row["question_set"] for row in rows}) > 1:
+            return f"The {len(rows)} models were asked different questions, so their figures cannot be compared."
+        missing = sum(row["missing"] for row in rows)
+        sentence = (f"across {len(rows)} models, " if rows[1:] else "") + clause(rows)
+        sentence += f", with {missing:,} of the items still missing." if missing else "."
+        return sentence[0].upper() + sentence[1:]
+
+    return headline
+
+
+def against_chance(rows: Sequence[Row]) -> str:
+    """Empty for questions that cannot be guessed."""
+    return f", against {figure_of(rows, 'chance_pct')} by chance" if all(row["chance_pct"] for row in rows) else ""
+
+
+def figure_of(rows: Sequence[Row], column: str, after: str = "") -> str:
+    """One model's figure with its interval, or the range of several models' figures."""
+    name, _, unit = column.rpartition("_")
+    form, sign = (".1f", "%") if unit == "pct" else ("+z.1f", " points")
+    values = dict.fromkeys(format(value, form) for value in sorted(row[column] for row in rows))
+    ends = dict.fromkeys([next(iter(values)), next(reversed(values))])
+    text = f"{' to '.join(ends)}{sign} {after}".strip()
+    if rows[1:] or (low := rows[0].get(f"{name}_lo")) is None:
+        return text
+    return f"{text} (95% interval {low:{form}} to {rows[0][f'{name}_hi']:{form}})"

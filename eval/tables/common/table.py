@@ -1,0 +1,73 @@
+"""The record of a table. The files, the page, the terminal, the gate and the docs' list all read it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast, get_type_hints
+
+from bgmbench.eval.tables.common.cells import Cell
+from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.rows import Row, Tables
+
+R = TypeVar("R", bound=Mapping[str, object], covariant=True)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Every table's rows, by its name."""
+
+    tables: Tables
+    lead: str
+    """The table that the report opens with."""
+
+    def __getitem__(self, name: str) -> list[Row]:
+        return self.tables[name]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A chart of a table's rows. It works out no number of its own."""
+
+    name: str
+    chart: Callable[[Findings], Any]
+    """An Altair chart, or None if there is nothing to draw."""
+    description: str
+    """For those who cannot see it."""
+    caption: str | Callable[[Findings], str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Generic[R]):
+    """A table with a figure or an excerpt gets a section of the page. Any other is only in the list at its end."""
+
+    name: str
+    row: type[R]
+    """A TypedDict of the columns of `name.csv`."""
+    compute: Callable[[Evidence], Iterable[Row]]
+    each: str
+    """What it has a row for."""
+    title: str
+    caption: str
+    cells: Mapping[str, str | Cell]
+    """The columns that people see, by heading. A name stands for that column's text."""
+    question: str = ""
+    """The heading of its section, if not the title."""
+    headline: Callable[[Findings], str] | None = None
+    """What it found, in plain words."""
+    figure: Figure | None = None
+    excerpt: Callable[[Findings], list[Row]] | None = None
+    """The rows that its section shows."""
+    if_none: str = ""
+    """What the section says if the excerpt is empty. Without it, there is then no section."""
+    per_view: bool = False
+    """Whether its section is of one SNR and strategy at a time."""
+    suite_only: bool = False
+    """Whether it is computed only from the settings of a suite that lists it."""
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The type of each."""
+        return get_type_hints(self.row)
+
+    def of(self, found: Findings) -> list[R]:
+        """Its rows, typed."""
+        return cast(list[R], found[self.name])
