@@ -26,6 +26,7 @@ test-coqui:
 bench: .venv-bench/installed
 	$(BENCH)/tracks_per_item.py
 	$(BENCH)/mixing.py
+	$(BENCH)/conditions.py
 	$(BENCH)/encoding.py
 	$(BENCH)/speech.py --sources "$(SOURCES)"
 	$(BENCH)/runner.py
@@ -39,7 +40,8 @@ bench: .venv-bench/installed
 	$(PYTHON) -m venv .venv-bench
 	grep -vE '^(fsspec|python-dateutil)==' constraints.txt > .venv-bench/constraints.txt
 	.venv-bench/bin/pip install --quiet --constraint .venv-bench/constraints.txt --editable '.[piper]' torchcodec \
-		lhotse==1.33.0 inspect_ai==0.3.298 openai==3.76.1 numpy-minmax==0.6.0 numpy-rms==0.7.0 python-stretch==0.3.1
+		lhotse==1.33.0 inspect_ai==0.3.298 openai==3.76.1 numpy-minmax==0.6.0 numpy-rms==0.7.0 python-stretch==0.3.1 \
+		fast-mp3-augment==0.2.0
 	.venv-bench/bin/pip install --quiet --no-deps audiomentations==0.43.1
 	touch $@
 
@@ -54,7 +56,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bgmbench needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[piper,ray,dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[piper,denoise,ray,dev]'
 	@# On all cores, where pip takes one. Some libraries ship files that are not meant to compile.
 	$(BIN)/python -m compileall -qq -j 0 .venv/lib $(FOLDERS) || true
 	mkdir -p .venv/src && ln -sfn ../.. .venv/src/bgmbench

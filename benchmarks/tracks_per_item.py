@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.panels.sources import table_panels
-from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.protocol.subsets import dealt
 from bgmbench.eval.reporting.inputs import read_inputs
 from bgmbench.loaders.scores import Condition, ScoredSetting

@@ -1,6 +1,8 @@
 """The program's commands. Each imports its function when it is called, which keeps `--help` quick."""
 
+from importlib.metadata import version
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -9,8 +11,8 @@ from bgmbench.cli.console import show
 from bgmbench.cli.dataset_commands import add_genre, build, download, publish, verify
 from bgmbench.cli.leaderboard_commands import reproduce, submit
 from bgmbench.cli.preference_commands import preferences
-from bgmbench.cli.report_commands import report
-from bgmbench.cli.run_commands import import_responses, judge, models, run
+from bgmbench.cli.report_commands import compare, report
+from bgmbench.cli.run_commands import import_responses, judge, models, plan, run
 
 DEMO_MODEL = str(Path(__file__).with_name("demo_model.toml"))
 
@@ -23,7 +25,22 @@ def demo(out: options.Out = Path("out/demo")) -> None:
     show("The demo's music is synthetic, and far louder than the protocol's +10 dB SNR so that a small sample flips.")
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        show(f"bgmbench {version('bgmbench')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", is_eager=True, callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
 app = typer.Typer(
+    callback=_options,
     help="Which answers of an audio language model change when music plays behind the question? "
     "Running a command again resumes it.",
     no_args_is_help=True,
@@ -40,10 +57,12 @@ for command in (
     publish,
     preferences,
     models,
+    plan,
     run,
     import_responses,
     judge,
     report,
+    compare,
     submit,
     reproduce,
 ):

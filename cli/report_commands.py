@@ -1,4 +1,4 @@
-"""The command that turns responses into tables."""
+"""The commands that turn responses into tables."""
 
 from pathlib import Path
 from typing import Annotated
@@ -39,3 +39,13 @@ def report(
         for line in (f"Gate: {verdict.outcome}", *verdict.reasons):
             show(line)
         raise typer.Exit(GATE_EXITS.get(verdict.outcome, 0))
+
+
+def compare(
+    first: Annotated[Path, typer.Argument(metavar="RUN", help="The run before, or a table of scores.")],
+    second: Annotated[Path, typer.Argument(metavar="RUN", help="The run after.")],
+) -> None:
+    """Say whether the second run is more accurate under music than the first, steadier, both or neither."""
+    from bgmbench import eval
+
+    show(str(eval.compare(first, second)))

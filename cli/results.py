@@ -61,11 +61,11 @@ def show_standings(result: Standings, repo: str) -> None:
             [
                 f"{row['rank']}. {row['model']}",
                 display.rank_range(row),
-                *(display.FIGURES[name](row) for name in display.RANKED),
+                *(figure(row) for figure in display.RANKED.values()),
             ]
             for row in result.ranking
         )
-        show_table("Ranking", ["Model", "Could be", *display.RANKED], rows)
+        show_table("Ranking", ["Model", "Rank range", *display.RANKED], rows)
     for row in result.unranked:
         show(f"Not ranked: {row['run']}, because {row['reason']}.")
     show(f"{repo}@{result.revision} is ready.")

@@ -52,10 +52,24 @@ def run(
     repeats: Annotated[int, typer.Option(metavar="N", help="How often each clean clip is asked.")] = 2,
     probes: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="Controls to add: text, music_only, transcribe, no_audio, noise_only."),
+        typer.Option(metavar="A,B", help="Probes to add, such as text or transcribe."),
     ] = None,
     strategies: Annotated[
         str | None, typer.Option(metavar="A,B", help="Ways of asking to add: cot, self_consistency, apsc, apsc_cot.")
+    ] = None,
+    controls_on: Annotated[
+        int | None, typer.Option(metavar="N", help="Ask the repeat, placebo and white noise of N items a setting.")
+    ] = None,
+    conditions: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Genres, kinds of track, conditions such as phone, or module:function."),
+    ] = None,
+    snr_basis: Annotated[
+        str | None, typer.Option(metavar="B", help="Measure SNRs on clip, active, speech_band or a_weighted.")
+    ] = None,
+    instruction: Annotated[str | None, typer.Option(metavar="TEXT", help="Written words for every request.")] = None,
+    front_end: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Process every clip first: denoise, or module:function.")
     ] = None,
     no_preflight: Annotated[bool, typer.Option("--no-preflight", help="Do not check that the model hears.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the requests and the minutes of audio.")] = False,
@@ -87,6 +101,11 @@ def run(
                 repeats=repeats,
                 probes=options.names(probes) or (),
                 strategies=options.names(strategies) or (),
+                controls_on=controls_on,
+                conditions=options.names(conditions) or (),
+                snr_basis=snr_basis,
+                instruction=instruction,
+                front_end=front_end,
                 preflight=not no_preflight,
                 dry_run=dry_run,
                 max_requests=max_requests,
@@ -100,6 +119,27 @@ def run(
         if len(folders) > 1:
             show_problems([f"{len(unfinished)} of {len(folders)} models are not finished: {', '.join(unfinished)}"])
         raise typer.Exit(1)
+
+
+def plan(
+    dataset: options.Dataset,
+    calls: Annotated[int | None, typer.Option(metavar="N", help="The most requests to make.")] = None,
+    half_width: Annotated[
+        float | None, typer.Option(metavar="PP", help="The precision wanted: half a 95% interval, in points.")
+    ] = None,
+    pilot: Annotated[Path | None, typer.Option(metavar="RUN", help="A small run of the model.")] = None,
+    settings: options.Settings = None,
+) -> None:
+    """Print the `run` command that spends calls best, and the precision to expect."""
+    from bgmbench import eval
+    from bgmbench.eval.commands.budgeting import ASSUMED_FLIP_PCT
+
+    budget = eval.plan(dataset, calls=calls, half_width=half_width, pilot=pilot, settings=options.names(settings))
+    show(budget.command)
+    rows = ([row["setting"], f"±{row['change_pp']:.1f}", f"±{row['flip_pp']:.1f}"] for row in budget.half_widths)
+    show_table(f"{budget.calls:,} calls. The 95% intervals to expect, in points:", ["Setting", "Change", "Flips"], rows)
+    if not pilot:
+        show(f"\nThese are for a model that flips {ASSUMED_FLIP_PCT}% of its answers by luck. --pilot measures yours.")
 
 
 def import_responses(

@@ -1,5 +1,7 @@
 """Run models, grade, compare and publish results. These names are public; the modules behind them are not."""
 
+from bgmbench.eval.commands.budgeting import Budget, plan
+from bgmbench.eval.commands.comparing import Comparison, compare
 from bgmbench.eval.commands.importing import Imported, import_responses
 from bgmbench.eval.commands.judging import Judged, judge
 from bgmbench.eval.commands.running import RunResult, run
@@ -13,6 +15,8 @@ from bgmbench.schemas.errors import InputError
 
 __all__ = [
     "GRADER_VERSION",
+    "Budget",
+    "Comparison",
     "Grade",
     "Imported",
     "InputError",
@@ -22,12 +26,14 @@ __all__ = [
     "Reproduction",
     "RunResult",
     "Standings",
+    "compare",
     "download_model",
     "grade",
     "grade_last_number",
     "grade_loose",
     "import_responses",
     "judge",
+    "plan",
     "report",
     "reproduce",
     "run",

@@ -37,6 +37,8 @@ class GradedItem(Record, frozen=True, omit_defaults=True):
     category: str | None = None
     candidates: int | None = None
     words_answer: str | None = None
+    voice: str | None = None
+    flagged: Annotated[bool | None, about("Whether its speech failed the check. Null if it was not checked.")] = None
 
 
 def answer_key_sha256(items: Iterable[GradedItem]) -> str:
@@ -89,7 +91,8 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
         """The part of the item that a run keeps."""
         answer, clean = (self.answer, self.answer_type, self.choices), self.input_sha256(self.speech_sha256)
         texts, of_suite = (self.text, self.spoken_text), {name: getattr(self, name) for name in SUITE_COLUMNS}
-        return GradedItem(self.setting, self.item_id, self.cluster, *answer, self.licence, clean, *texts, **of_suite)
+        names, flagged = (self.setting, self.item_id, self.cluster), None if self.transcript is None else self.flagged
+        return GradedItem(*names, *answer, self.licence, clean, *texts, **of_suite, voice=self.voice, flagged=flagged)
 
 
 class Mix(Record, frozen=True):

@@ -7,6 +7,8 @@ from bgmbench.schemas.records import Record, about
 from bgmbench.schemas.run import DatasetIdentity, Keyed, Run
 
 LEADERBOARD_FORMAT: Final = 1
+STATISTICS: Final = 2
+"""Version 1 resampled tracks one by one, tested accuracy alone, and called a test that could not be made false."""
 RULES, ANSWER_KEY, BUILT_FROM = "rules.json", "answer_key.json", "tables/built_from.json"
 
 
@@ -55,3 +57,4 @@ class BuiltFrom(Record, frozen=True):
     format_version: Literal[1]
     grader_version: int
     files: Annotated[dict[str, str], about("The SHA-256 of the rules, the answer key, each run file and each table.")]
+    statistics_version: Annotated[int, about("Of the intervals and tests in the tables.", ge=1, le=STATISTICS)] = 1

@@ -64,6 +64,3 @@ class ModelSpec(Record, frozen=True):
     stream: Annotated[bool, about("Whether the reply is asked for as a stream.")] = False
     requests_per_minute: Annotated[float, about("Over all servers together.", gt=0)] | None = None
     timeout_s: Annotated[Seconds, about("For one whole reply.")] = 600
-
-
-ModelRecipe = ModelSpec  # its former name, which tests/hub still imports

@@ -3,15 +3,11 @@
 from typing import Annotated, Final, Literal, NamedTuple
 
 from bgmbench.schemas.dataset import GradedItem, Sha256, Track
-from bgmbench.schemas.recipe import SnrBasis
 from bgmbench.schemas.records import Record, about
 
 RUN_FORMAT: Final = 1
 RUN, VERDICTS = "run.json", "verdicts.jsonl"
 PLACEBO_SNR_DB = 50.0
-Probe = Literal["answer", "text", "music_only", "transcribe", "no_audio", "noise_only"]
-WITHOUT_BACKGROUND: tuple[Probe, ...] = ("text", "no_audio", "noise_only")
-"""The probes that are asked once an item, under the condition `clean`."""
 
 
 class ModelIdentity(Record, frozen=True):
@@ -33,13 +29,18 @@ class Plan(Record, frozen=True):
     backgrounds: Annotated[tuple[str, ...], about("White noise and track ids.")]
     snrs_db: tuple[float, ...]
     repeats: Annotated[int, about("How often the clean clip is asked.", ge=1)]
-    probes: Annotated[tuple[Probe, ...], about("What is asked besides, or instead of, the answer.")] = ("answer",)
+    probes: Annotated[tuple[str, ...], about("What is asked besides, or instead of, the answer.")] = ("answer",)
     placebo: Annotated[bool, about("False for imported responses that have none.")] = True
     strategies: Annotated[tuple[str, ...], about("How each answer is asked for.")] = ("plain",)
     tracks_per_item: Annotated[int | None, about("The K of `subsets`, or 0 for none. Null for all.")] = None
     subsets: Annotated[
         dict[str, dict[str, tuple[str, ...]]] | None, about("By setting and item, its only tracks. Null for all.")
     ] = None
+    controlled: Annotated[
+        dict[str, tuple[str, ...]] | None,
+        about("By setting, the only items that get repeats, the placebo and white noise. Null for all."),
+    ] = None
+    conditions: Annotated[tuple[str, ...], about("The further conditions that each item is asked under.")] = ()
 
 
 class DatasetIdentity(Record, frozen=True):
@@ -47,7 +48,7 @@ class DatasetIdentity(Record, frozen=True):
     release: Annotated[str, about("`org/name@vX.Y.Z`, if it was published.")] | None
     seed: int
     snr_db: float
-    snr_basis: SnrBasis
+    snr_basis: Annotated[str, about("How SNRs are measured: as the recipe says, unless the run chose otherwise.")]
 
 
 class Run(Record, frozen=True):
@@ -69,7 +70,7 @@ class Key(NamedTuple):
     condition: str
     snr_db: float | None = None
     repeat: int = 0
-    probe: Probe = "answer"
+    probe: str = "answer"
     strategy: str = "plain"
     vote: int = 0
 
@@ -82,7 +83,7 @@ class Keyed(Record, frozen=True):
     condition: str
     snr_db: float | None
     repeat: int
-    probe: Probe
+    probe: str
     strategy: str
 
     def key_of(self, vote: int) -> Key:

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from bgmbench.eval.models.weights import stated_identity
 from bgmbench.eval.protocol import planning
-from bgmbench.eval.protocol.requests import plan_keys, requests
+from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.requests import requests
 from bgmbench.eval.runs import merging
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.loaders.dataset import Dataset, open_dataset
@@ -47,15 +48,20 @@ def import_responses(
     max_tokens: int | None = None,
     thinking: bool | None = None,
 ) -> Imported:
-    """Makes a run of a CSV or JSON Lines table, or adds the table to one.
+    """Makes a run of a table (CSV, JSON Lines, Parquet or xlsx), or adds the table to one.
 
     Its columns are `item_id`, `setting`, `condition` and `response`, and optionally `snr_db`, `repeat` and
     `finish_reason`. `model` and the last three arguments are the user's word on what answered.
+
+    >>> rows = ["item_id,setting,condition,response", "q3,quiz,clean,It is 3.", "q3,quiz,jazz_tune_1,It is 8."]
+    >>> _ = Path("responses.csv").write_text("\\n".join(rows) + "\\n")
+    >>> import_responses("dataset", "responses.csv", "my-model", "my-run").added
+    2
     """
     opened, folder = open_dataset(dataset), RunFolder(Path(out))
     identity = stated_identity(model, "import", weights, max_tokens, thinking)
     folder.require_own()
-    rows = read_responses(Path(responses), opened.manifest.recipe.snr_db)
+    rows = read_responses(Path(responses), opened.manifest.recipe.snr_db, model)
     items, known, unknown = _matched(rows, opened)
     if all(row.text is None for row in known):
         raise InputError(f"{responses}: has no response to an item of {dataset}; check the table", *unknown[:5])
@@ -70,7 +76,7 @@ def import_responses(
         if stored:
             hashes = {key: response.input_sha256 for key, response in stored.items()}
             description = merging.continued(folder.description(), description, out)
-            merging.refuse_any(merging.changed_inputs(opened, chosen, hashes), out)
+            merging.refuse_any(merging.changed_inputs(opened, chosen, hashes, description.dataset.snr_basis), out)
         folder.describe(description, dataset)
         folder.append(_response(fresh[key], sha256, clipped) for key, sha256, clipped in _inputs(opened, items, fresh))
     if unstated := sum(row.finish_reason is None for row in fresh.values()):

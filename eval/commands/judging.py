@@ -8,6 +8,7 @@ from pathlib import Path
 from bgmbench.eval.grading.judge import judge_prompt
 from bgmbench.eval.models import ModelChoice, load_model
 from bgmbench.eval.models.interface import Query, Start
+from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.runs.logs import appending
 from bgmbench.schemas.errors import InputError
@@ -30,6 +31,11 @@ def judge(run: str | Path, model: ModelChoice, *, endpoints: Sequence[str] = (),
     """Asks `model` which option each response of `run` picks, and stores its verdicts there for `report`.
 
     It reads each different response once, and is told neither the question nor the right answer.
+
+    >>> def always_a(parts):
+    ...     return "A"
+    >>> judge("multiple-choice-run", always_a)
+    Judged(added=4, missing=0)
     """
     folder = RunFolder(Path(run))
     items = folder.description().items
@@ -46,7 +52,8 @@ def judge(run: str | Path, model: ModelChoice, *, endpoints: Sequence[str] = (),
         prompts = (
             judge_prompt(response.text or "", choices)
             for response in folder.answers()
-            if response.probe != "transcribe" and (choices := options.get((response.setting, response.item_id)))
+            if not PROBES[response.probe].is_transcript
+            and (choices := options.get((response.setting, response.item_id)))
         )
         done = {each.input_sha256 for each in earlier}
         due = [prompt for prompt in dict.fromkeys(prompts) if digest(prompt) not in done]

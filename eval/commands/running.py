@@ -2,25 +2,30 @@
 
 import logging
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from bgmbench.audio.conditions import Condition
+from bgmbench.audio.user_functions import SignalFunction
 from bgmbench.eval.leaderboard.forecast import forecast
 from bgmbench.eval.models import ModelChoice, load_model
 from bgmbench.eval.models.interface import Allowance, Start
 from bgmbench.eval.protocol import planning, workload
-from bgmbench.eval.protocol.requests import plan_keys, requests, responses_to
+from bgmbench.eval.protocol.chosen_conditions import ConditionChoice, chosen_conditions
+from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.requests import requests, responses_to
 from bgmbench.eval.runs import merging
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.runs.shares import Share
-from bgmbench.loaders.dataset import open_dataset
+from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import Progress, silent
 from bgmbench.schemas.records import digest
-from bgmbench.schemas.run import Key, Response, Run
+from bgmbench.schemas.run import Key, Plan, Response, Run
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +58,11 @@ def run(
     repeats: int = 2,
     probes: Sequence[str] = (),
     strategies: Sequence[str] = (),
+    controls_on: int | None = None,
+    conditions: Sequence[ConditionChoice] = (),
+    snr_basis: str | None = None,
+    instruction: str | None = None,
+    front_end: str | SignalFunction | None = None,
     preflight: bool = True,
     dry_run: bool = False,
     max_requests: int | None = None,
@@ -61,21 +71,48 @@ def run(
 ) -> RunResult:
     """Asks `model` each item clean, under the placebo, in white noise and under every track, and logs what it says.
 
-    `dataset` is a folder or `org/name@tag`. `model` is a name, a TOML file, a `PythonModel`, or just a function from
-    a list of text and int16 audio parts to a response. `max_clips` leaves out the items that have more,
-    `tracks_per_item` gives each item a balanced subset of the tracks, and `shard`, such as "3/8", takes on a share of
-    the items. `repeats` counts the clean requests, `probes` adds controls, and `strategies` adds ways of asking.
-    Calling it again resumes or grows the run. It first says whether the run will qualify for `leaderboard`, or else
-    under the default rules.
+    Calling it again resumes the run, or adds to it.
+
+    Args:
+        dataset: A folder, or `org/name@tag`.
+        model: A name, a TOML file, a `PythonModel`, or a function from a list of text and int16 audio to a response.
+        max_clips: Leaves out the items that have more clips.
+        tracks_per_item: Gives each item a balanced subset of the tracks.
+        shard: Takes on a share of the items, such as "3/8".
+        repeats: How often the clean clip is asked.
+        probes: Adds questions that tell hearing from thinking, such as "transcribe".
+        strategies: Adds ways of asking, such as "cot".
+        controls_on: Asks the repeats, the placebo and white noise of only this many items of each setting.
+        conditions: Genres, kinds of track, built-in conditions, and functions `(samples, rng) -> samples`.
+        snr_basis: How SNRs are measured, if not as in the recipe.
+        instruction: Written words for every request.
+        front_end: "denoise" or a function, which processes every clip.
+        leaderboard: A repository. The run first says whether it will qualify there.
+
+    >>> def says_three(parts):
+    ...     return "The answer is 3."
+    >>> run("dataset", says_three, "my-run", settings=["quiz"], tracks_per_item=2, controls_on=2).asked
+    36
     """
     if max_requests is not None and max_requests < 1:
         raise InputError(f"--max-requests is {max_requests}; give 1 or more")
     opened, folder = open_dataset(dataset), RunFolder(Path(out), Share.parse(shard))
     first_items = planning.chosen_items(opened, settings, items)
     chosen, own_items = planning.up_to(max_clips, first_items), folder.share.of_items(first_items, opened.manifest)
-    plans = planning.plans_for(opened.manifest, chosen, snr_db, repeats, probes, strategies, tracks_per_item)
+    under, basis = chosen_conditions(opened.manifest, conditions), planning.identity_of(opened, snr_basis).snr_basis
+    plans = planning.plans_for(
+        opened.manifest,
+        chosen,
+        under,
+        snrs_db=snr_db,
+        repeats=repeats,
+        probes=probes,
+        strategies=strategies,
+        tracks_per_item=tracks_per_item,
+        controls_on=controls_on,
+    )
     folder.require_own()
-    loaded = load_model(model, endpoints, vllm)
+    loaded = load_model(model, endpoints, vllm, instruction=instruction, front_end=front_end)
     workload.check_limits(loaded, chosen, plans[0].strategies)
 
     def due_after(done: Container[Key]) -> list[Key]:
@@ -89,18 +126,20 @@ def run(
             raise InputError(f"{out}: is a run of `{name}`; choose another --out")
         return result(due_after(done))
 
-    description = planning.new_run(opened, loaded.identity, chosen, plans)
+    description = planning.new_run(opened, loaded.identity, chosen, plans, basis)
     command = digest(description, opened.manifest.checksums, leaderboard)
     with folder.claimed():
-        if folder.was_finished(command):
+        if folder.was_finished(command) and not under.functions:  # which may have been edited
             folder.note_dataset(dataset)
             return result([])
         answered, served = _on_record(folder)
         joins = bool(answered) or folder.share.of > 1  # else nothing is lost by describing the run anew
         whole = _joined(folder, description, joins)
         if answered:
-            merging.refuse_any(merging.changed_inputs(opened, chosen, answered), out)
-        logger.info("%s", forecast(whole, opened, leaderboard))
+            merging.refuse_any(merging.changed_inputs(opened, chosen, answered, basis), out)
+        merging.refuse_any(_changed_functions(opened, under.functions, answered, plans[0]), out)
+        if leaderboard:
+            logger.info("%s", forecast(whole, leaderboard))
         new, failed, due = set[Key](), 0, due_after(answered)
         if due:
             trial = workload.trial_for(opened, chosen) if preflight else None
@@ -108,7 +147,8 @@ def run(
             with loaded.started(start) as engine:
                 with folder.turn():
                     folder.describe(_with_engine(_joined(folder, description, joins), engine.version), dataset)
-                responses = folder.logging(_from_one_model(responses_to(requests(opened, due), engine), served))
+                pending = requests(opened, due, basis, under.functions)
+                responses = folder.logging(_from_one_model(responses_to(pending, engine), served))
                 new, failed = _tally(responses, len(due), f"Asking {loaded.name}", progress)
         else:
             with folder.turn():
@@ -124,6 +164,17 @@ def _joined(folder: RunFolder, description: Run, joins: bool) -> Run:
         merging.require_stated_tracks(held := folder.description(), description.plans[0], folder.path)
         return merging.continued(held, description, folder.path)
     return description
+
+
+def _changed_functions(
+    dataset: Dataset, functions: Sequence[Condition], answered: Mapping[Key, str], plan: Plan
+) -> Iterator[str]:
+    """Tries each of the user's conditions before any model is loaded, on an answered item if there is one."""
+    for function in functions:
+        keys = (key for key in chain(answered, plan_keys(plan)) if key.condition == function.name)
+        for request in requests(dataset, islice(keys, 1), functions=functions):
+            if answered.get(request.key, request.input_sha256) != request.input_sha256:
+                yield f"`{function.name}` gives other samples than before (it must draw only from its `rng`)"
 
 
 def _on_record(folder: RunFolder) -> tuple[dict[Key, str], str | None]:

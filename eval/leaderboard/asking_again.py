@@ -13,6 +13,7 @@ from bgmbench.eval.leaderboard.rules import mean_tracks
 from bgmbench.eval.leaderboard.submissions import Part
 from bgmbench.eval.models import ModelChoice, load_model
 from bgmbench.eval.models.interface import Start
+from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.requests import requests, responses_to
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.protocol.workload import most_clips
@@ -68,7 +69,7 @@ def ask_again(
         return 100 * grades / len(pairs), 100 * texts / len(pairs)
 
     def stored(own: Sequence[Part]) -> Iterator[Response]:
-        rows = (r for part in own for r in part.responses() if (r.probe, r.strategy) == ("answer", PLAIN))
+        rows = (r for part in own for r in part.responses() if (r.probe, r.strategy) == (ANSWER.name, PLAIN))
         return (r for r in rows if (r.setting, r.item_id) in items and r.condition in conditions)
 
     results = []

@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from dataclasses import replace as replace_fields
 
 from msgspec.structs import replace
 
+from bgmbench.audio.conditions import CONDITIONS
 from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.leaderboard.rules import mean_tracks
 from bgmbench.eval.leaderboard.submissions import Part
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.panels.scores import Score, graded, with_missing
 from bgmbench.eval.panels.sources import panels
-from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.tables.accuracy import accuracy_rows
 from bgmbench.eval.tables.common.rows import Row
 from bgmbench.eval.tables.summary import genre_rows, summary_row
-from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.leaderboard import Submission
 from bgmbench.schemas.run import Key, Plan, Run
 
-_COUNTED = ("answer", PLAIN)
+_COUNTED = (ANSWER.name, PLAIN)
 _WITHOUT_MUSIC = (
     "model", "setting", "items", "accuracy_pct", "accuracy_lo", "accuracy_hi", "unparsed_pct", "truncated_pct",
     "missing", "grader_version",
@@ -63,6 +65,8 @@ def grade_part(part: Part, board: Board) -> GradedPart:
         every = list(panels(run, scores, board.rules.bootstrap_seed))
     except InputError as error:
         raise InputError(f"runs/{part.run_id}/{part.setting}: {error}; restore or delete its two files") from None
+    if board.statistics_version == 1:
+        every = [replace_fields(panel, artists={}) for panel in every]
     grader = {} if submission.scored_by is None else {"grader_version": submission.scored_by}
     own = [panel for panel in every if panel.mixed]
     clean = [] if own else [row | grader for row in accuracy_rows(every) if row["setting"] == part.setting]
@@ -109,4 +113,4 @@ def _extra_pairs(run: Run, board: Board, setting: str, scores: Mapping[Key, Scor
 def _counted_conditions(run: Run, board: Board) -> set[str]:
     """A later genre gets its own rows. A later track in one of the release's genres would change the mean."""
     added = {track.track_id for track in run.tracks if track.genre in run.added_genres}
-    return {CLEAN, PLACEBO, WHITE_NOISE} | mean_tracks(board.key) | added
+    return {name for name, condition in CONDITIONS.items() if condition.is_default} | mean_tracks(board.key) | added

@@ -10,7 +10,7 @@ import yaml
 
 from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.tables.common.cells import Cell, count, interval, number, yes
-from bgmbench.eval.tables.common.display import FIGURES, RANKED, rank_range
+from bgmbench.eval.tables.common.display import FIGURES, NOTHING, RANKED, rank_range
 from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.schemas.dataset import CARD
 from bgmbench.text.markup import markdown_text
@@ -27,11 +27,14 @@ def _figures(*headings: str) -> dict[str, Cell]:
 _WHO = {
     "Weights": _text("weights"),
     "Thinking": _text("thinking"),
+    "Prompt": lambda row: (
+        markdown_text(" / ".join(filter(None, (row["system_prompt"], row["instruction"])))) or NOTHING
+    ),
     "Submitted by": _text("submitter"),
     "Run": _text("run"),
 }
 ON_CARD: dict[str, dict[str, Cell]] = {
-    "ranking": {"Rank": _text("rank"), "Could be": rank_range, "Model": _text("model")} | _figures(*RANKED) | _WHO,
+    "ranking": {"Rank": _text("rank"), "Rank range": rank_range, "Model": _text("model")} | RANKED | _WHO,
     "unranked": {"Model": _text("model"), "Why": _text("reason")} | _WHO,
     "not_regradable": {"Model": _text("model"), "Setting": _text("setting"), "SNR": lambda row: f"{row['snr_db']:+g}"}
     | _figures("Pairs", "Music", "Clean", "Change", "95% interval", "Flips", "Repeat flips", "Placebo flips")

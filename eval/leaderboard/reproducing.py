@@ -1,7 +1,7 @@
 """Making a leaderboard's tables again from its raw responses, with no voice and no audio."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bgmbench.eval.grading import GRADER_VERSION
@@ -41,14 +41,18 @@ def reproduce(
     """Grades every response of the leaderboard `org/name[@revision]` again, and compares every published cell.
 
     With `model`, it also asks `sample` of that model's requests again, which needs the release's stems.
+
+    >>> reproduce("lab/board").mismatches
+    []
     """
     if sample < 1:
         raise InputError(f"--sample is {sample}; give 1 or more")
     there = snapshot_of(repo)
     board, parts = read_board(there), list(parts_in(there))
     built = read_document(there.download(BUILT_FROM), BuiltFrom, LEADERBOARD_FORMAT)
+    board = replace(board, statistics_version=built.statistics_version)
     graded = [grade_part(part, board) for part in counted(parts, len(parts), "Grading", progress)]
-    tables, is_newer = tables_of(graded, board.rules), built.grader_version < GRADER_VERSION
+    tables, is_newer = tables_of(graded, board), built.grader_version < GRADER_VERSION
     run_files = [path for part in parts for path in part.files]
     edits = [*board.wrong_answers(open_release(board.rules.release).manifest), *_edits(there, built, run_files)]
     cells = list(_differences(there, tables, is_newer))

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bgmbench.eval.grading import GRADER_VERSION
-from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.runs.merging import only
 from bgmbench.eval.stats.intervals import SEED
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas import licences
-from bgmbench.schemas.dataset import WHITE_NOISE, Manifest
+from bgmbench.schemas.dataset import Manifest
 from bgmbench.schemas.leaderboard import LEADERBOARD_FORMAT, AnswerKey, Rules
+from bgmbench.schemas.music import music_of
 from bgmbench.schemas.run import Key, Run
 
 MAX_TOKENS = 1024
 MAX_MISSING_SHARE = 0.01
-MIN_TRACKS_PER_ITEM = 5
+MIN_TRACKS_PER_ITEM = 2  # the fewest with which the flip rate can be taken apart
 
 
 def default_rules(dataset: Dataset) -> Rules:
@@ -51,8 +52,8 @@ def why_none_fit(dataset: Dataset) -> str:
 
 
 def mean_tracks(manifest: Manifest | AnswerKey) -> set[str]:
-    """The tracks that accuracy under music is defined on."""
-    return {track.track_id for track in manifest.tracks if track.genre not in (WHITE_NOISE, *manifest.added_genres)}
+    """The ids of the tracks that accuracy under music is defined on."""
+    return {track.track_id for track in music_of(manifest)}
 
 
 def shortfalls(run: Run, setting: str, rules: Rules, items: int, tracks: set[str], snr_db: float) -> Iterator[str]:

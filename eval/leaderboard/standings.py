@@ -1,17 +1,20 @@
 """The leaderboard's tables. `tables.ranking` says how runs are ranked, and when two are really apart."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.leaderboard.graded_parts import GradedPart
 from bgmbench.eval.panels.panel import Panel, by_model
-from bgmbench.eval.tables.common.rows import Row, Tables
-from bgmbench.eval.tables.ranking import ranked
-from bgmbench.schemas.leaderboard import Rules
+from bgmbench.eval.tables.common.rows import Row, Tables, corrected
+from bgmbench.eval.tables.ranking import corrected_differences, ranked
 
 
-def tables_of(parts: Sequence[GradedPart], rules: Rules) -> Tables:
+def tables_of(parts: Sequence[GradedPart], board: Board) -> Tables:
+    """Every table of the leaderboard, by its name."""
+    rules = board.rules
     runs: dict[str, dict[str, GradedPart]] = defaultdict(dict)
     for part in sorted(parts, key=lambda part: (part.run_id, part.setting)):
         runs[part.run_id][part.setting] = part
@@ -35,7 +38,8 @@ def tables_of(parts: Sequence[GradedPart], rules: Rules) -> Tables:
                 tables["by_genre"] += (label | row for row in part.by_genre)
             else:
                 tables["not_regradable"] += (label | {"regradable": False} | row for row in part.summary)
-    rows, differences = ranked(by_model(ranked_panels(parts, {run_id: run_id for run_id in entrants})))
+    correct = _corrected_as_in_version_1 if board.statistics_version == 1 else corrected_differences
+    rows, differences = ranked(by_model(ranked_panels(parts, {run_id: run_id for run_id in entrants})), correct)
     return {
         "ranking": [_entry(row, entrants[row["model"]]) for row in rows],
         "differences": [
@@ -58,6 +62,11 @@ def ranked_panels(parts: Sequence[GradedPart], names: Mapping[str, str]) -> list
     ]
 
 
+def _corrected_as_in_version_1(differences: list[Row]) -> list[Row]:
+    tested = (row | {"p_value": math.nan} if math.isnan(row["music_difference_lo"]) else row for row in differences)
+    return [row | {"significant": bool(row["significant"])} for row in corrected(tested)]
+
+
 def _entry(figures: Row, who: Row) -> Row:
     return {"rank": figures["rank"], **who} | figures | who
 
@@ -70,4 +79,4 @@ def _who(part: GradedPart) -> Row:
         "submitter": part.submission.submitter,
         "weights": ", ".join(model.weights.values()) or "unknown",
         "thinking": {True: "on", False: "off", None: "unknown"}[model.thinking],
-    }
+    } | {name: (model.options or {}).get(name, "") for name in ("system_prompt", "instruction", "front_end")}

@@ -24,7 +24,7 @@ from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas.dataset import CARD
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import file_sha256
-from bgmbench.schemas.leaderboard import ANSWER_KEY, BUILT_FROM, LEADERBOARD_FORMAT, RULES, BuiltFrom
+from bgmbench.schemas.leaderboard import ANSWER_KEY, BUILT_FROM, LEADERBOARD_FORMAT, RULES, STATISTICS, BuiltFrom
 from bgmbench.schemas.progress import Progress, counted, silent
 from bgmbench.schemas.records import digest, document_bytes
 
@@ -54,6 +54,10 @@ def submit(
     With no runs it only rebuilds the tables. With `pr` it proposes only the runs' files. A new leaderboard is for
     `release`, by default the one that the runs were made on. `space` names a static Space for the report page, and
     `eval_results` a folder for each ranked model's `.eval_results` file.
+
+    >>> standings = submit("run", "lab/my-board", release="lab/tiny@v1.0.0")
+    >>> standings.revision, standings.unranked[0]["reason"]
+    ('main', 'it lacks sums')
     """
     folders = [RunFolder(Path(run)) for run in ([runs] if isinstance(runs, str | Path) else runs)]
     if pr and (not folders or space or eval_results):
@@ -112,7 +116,7 @@ class Update:
         checksums = {path: file_sha256(file) for part in parts.values() for path, file in part.files.items()}
         pending = counted(parts.values(), len(parts), "Grading", self.progress)
         graded = [self._graded(part, board, [checksums[path] for path in part.files]) for part in pending]
-        tables = tables_of(graded, board.rules)
+        tables = tables_of(graded, board)
         if self.site:
             self.page = outlets.page_of(graded, tables)
             self.site.check(self.page)
@@ -171,5 +175,7 @@ def _generated(tables: Tables, board: Board, repo: str, run_checksums: dict[str,
     files = files_of(tables, board, repo) | {RULES: document_bytes(board.rules), ANSWER_KEY: document_bytes(board.key)}
     checksums = run_checksums | {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
     return files | {
-        BUILT_FROM: document_bytes(BuiltFrom(LEADERBOARD_FORMAT, GRADER_VERSION, dict(sorted(checksums.items()))))
+        BUILT_FROM: document_bytes(
+            BuiltFrom(LEADERBOARD_FORMAT, GRADER_VERSION, dict(sorted(checksums.items())), STATISTICS)
+        )
     }

@@ -106,6 +106,3 @@ def _with_whole_paths(spec: ModelSpec, beside: Path) -> ModelSpec:
     if spec.backend != "api" and spec.weights and whole(spec.weights).is_dir():
         spec = replace(spec, weights=str(whole(spec.weights)))
     return spec
-
-
-read_recipe = read_spec  # its former name, which commands/in_turn.py still imports

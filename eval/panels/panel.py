@@ -2,23 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
+from types import MappingProxyType
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from bgmbench.audio.conditions import MUSIC, Named, condition_named
 from bgmbench.eval.stats.grids import Flags, Floats, Grid
 from bgmbench.eval.stats.intervals import Estimate, percentage
 from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.eval.stats.stability import Split, split
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
 
+BASIS = ("dataset", "snr_basis")
+"""In a panel's `audio`."""
+REPEAT = "repeat"
+"""The floor that asks the clean clip again."""
+ADDED_MUSIC = "added_music"
+"""The family of the music that is not in the music mean."""
 Label = TypeVar("Label", bound=Hashable)
 
 
 class Column(NamedTuple):
-    """One way of asking. The SNR is None for the clean clip and the placebo, which all SNRs share."""
+    """One way of asking. The SNR is None for a condition that takes none, which all SNRs share."""
 
     probe: str
     condition: str
@@ -36,6 +45,8 @@ class PanelItem(NamedTuple):
     category: str | None = None
     candidates: int | None = None
     words_answer: str | None = None
+    labels: Mapping[str, str] = MappingProxyType({})
+    """What a report can be broken down by, such as its voice."""
 
     @property
     def agrees(self) -> bool:
@@ -45,6 +56,8 @@ class PanelItem(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """A grid of scores with a row for each item, and the pairs that can be made of its columns."""
+
     model: str
     setting: str
     snr_db: float | None
@@ -63,10 +76,18 @@ class Panel:
     """Of the bootstrap."""
     mixed: bool = True
     """False for the panel of every item that was asked without a background, whether or not it has mixes too."""
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    """Of each track that is not music."""
+    artists: Mapping[str, str] = field(default_factory=dict)
+    """Of each track whose artist is known."""
+    others: Mapping[str, Named] = field(default_factory=dict)
+    """Every condition that was asked, other than the tracks and the clean clip."""
+    controls_sampled: bool = False
+    """Whether the controls were asked of a random sample of the items, by plan."""
 
     @property
     def condition(self) -> str:
-        return "music" if self.mixed else CLEAN
+        return MUSIC if self.mixed else CLEAN
 
     @property
     def view(self) -> tuple[float | None, str]:
@@ -109,11 +130,11 @@ class Panel:
 
     @cached_property
     def placebo(self) -> Pairs:
-        return self._pairs([Column(self.probe, PLACEBO)])
+        return self.under_each([PLACEBO])
 
     @cached_property
     def noise(self) -> Pairs:
-        return self._pairs([Column(self.probe, WHITE_NOISE, self.snr_db)])
+        return self.under_each([WHITE_NOISE])
 
     @cached_property
     def music(self) -> Pairs:
@@ -138,12 +159,61 @@ class Panel:
     def paired_tracks(self) -> list[str]:
         return list(compress(self.music.tracks, self.music.present.sum(axis=0)))
 
+    @cached_property
+    def floors(self) -> dict[str, Pairs]:
+        """The placebo, the repeat, and any other floor that was asked."""
+        names: dict[str, list[str]] = defaultdict(list)
+        for name, each in self.others.items():
+            if each.condition.is_floor and name != PLACEBO:
+                names[each.condition.name].append(name)
+        return {PLACEBO: self.placebo, REPEAT: self.repeats} | {
+            floor: self.under_each(own) for floor, own in names.items()
+        }
+
     @property
     def controls(self) -> dict[str, Pairs]:
-        return {"repeat": self.repeats, PLACEBO: self.placebo, WHITE_NOISE: self.noise}
+        """What every run asks beside the music."""
+        return {REPEAT: self.repeats, PLACEBO: self.placebo, WHITE_NOISE: self.noise}
+
+    @cached_property
+    def splits(self) -> dict[str | None, Split]:
+        """The music's flip rate taken apart, by each floor that has pairs. With no floor, as far as it can be."""
+        floors: dict[str | None, Pairs] = {name: pairs for name, pairs in self.floors.items() if pairs.count}
+        return {name: self.split_by(pairs) for name, pairs in (floors or {None: self.placebo}).items()}
+
+    def split_by(self, floor: Pairs) -> Split:
+        return split(self.music, floor, self.controls_sampled)
+
+    @cached_property
+    def families(self) -> dict[str, list[str]]:
+        """The conditions of each family, the music first. A control of another kind of track is a family of its own."""
+        families: dict[str, list[str]] = {MUSIC: []}
+        for track in self.genres:
+            families.setdefault(self._family_of(track), []).append(track)
+        for name, (condition, track) in self.others.items():
+            if not condition.takes_track or track in self.genres:
+                kind = self._family_of(track) if condition.takes_track else MUSIC
+                families.setdefault(condition.family + ("" if kind == MUSIC else f":{kind}"), []).append(name)
+        return families
+
+    @cached_property
+    def by_family(self) -> dict[str, Pairs]:
+        return {name: self.music if name == MUSIC else self.under_each(own) for name, own in self.families.items()}
+
+    @property
+    def swept_families(self) -> list[str]:
+        """Those that take an SNR."""
+        return [name for name, own in self.families.items() if own and self._named(own[0]).condition.takes_snr]
 
     def under(self, tracks: Sequence[str]) -> Pairs:
+        """The pairs under these tracks."""
         return self._pairs([Column(self.probe, track, self.snr_db) for track in tracks], tracks)
+
+    def under_each(self, conditions: Sequence[str]) -> Pairs:
+        """The pairs under these conditions, which are all of one family."""
+        named = {name: self._named(name) for name in conditions}
+        columns = [Column(self.probe, name, self.snr_db if own.takes_snr else None) for name, (own, _) in named.items()]
+        return self._pairs(columns, [track for own, track in named.values() if own.takes_track])
 
     def asking(self, probe: str) -> "Panel":
         """The same items and tracks under another probe. What was not asked is empty."""
@@ -153,6 +223,7 @@ class Panel:
         return self.only({item.item_id for item in self.items if is_kept(item)}, self.genres)
 
     def only(self, item_ids: Collection[str], tracks: Collection[str]) -> "Panel":
+        """Cut to these items and tracks."""
         kept = np.array([item.item_id in item_ids for item in self.items], dtype=bool)
         if kept.all() and all(track in tracks for track in self.music.tracks):
             return self  # with what it has already worked out
@@ -160,7 +231,7 @@ class Panel:
         return replace(self, items=tuple(compress(self.items, kept)), genres=genres, grid=self.grid.rows(kept))
 
     def without(self, pairs: Flags) -> "Panel":
-        """`pairs` is laid out like `music`."""
+        """As if these pairs, which are laid out like `music`, had never been asked."""
         cells = np.zeros_like(self.grid.asked)
         cells[:, [self.columns[Column(self.probe, track, self.snr_db)] for track in self.music.tracks]] = pairs
         return replace(self, grid=self.grid.without(cells))
@@ -172,10 +243,18 @@ class Panel:
         return self.grid.columns([self.columns.get(column, -1) for column in columns])
 
     def _pairs(self, columns: Sequence[Column], tracks: Sequence[str] = ()) -> Pairs:
-        return Pairs(self.clean, self._grid(columns), self.clusters, tuple(tracks), self.seed)
+        artists = tuple(self.artists.get(track, track) for track in tracks)
+        return Pairs(self.clean, self._grid(columns), self.clusters, tuple(tracks), self.seed, artists=artists)
+
+    def _named(self, condition: str) -> Named:
+        return self.others.get(condition) or condition_named(condition, self.genres)
+
+    def _family_of(self, track: str) -> str:
+        return self.kinds.get(track, ADDED_MUSIC) if self.genres[track] in self.added_genres else MUSIC
 
 
 def grouped(panels: Iterable[Panel], label: Callable[[Panel], Label]) -> dict[Label, list[Panel]]:
+    """By label, in the order in which the labels first come."""
     groups: dict[Label, list[Panel]] = defaultdict(list)
     for panel in panels:
         groups[label(panel)].append(panel)

@@ -12,7 +12,8 @@ from bgmbench.eval.grading import Grade, grade, grade_last_number
 from bgmbench.eval.grading.grades import gold_of
 from bgmbench.eval.grading.judge import judge_prompt, verdict_of
 from bgmbench.eval.grading.thinking import without_thinking
-from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.eval.protocol.strategies import majority, strategy_of
 from bgmbench.schemas.dataset import GradedItem
 from bgmbench.schemas.errors import InputError
@@ -33,6 +34,8 @@ class Score(NamedTuple):
     clipped: bool = False
     fingerprint: int | None = None
     """The same for the same text."""
+    answer_fingerprint: int | None = None
+    """The same for the same extracted answer. None if there is none."""
     within_64_tokens: bool | None = None
     """Correct, and finished within 64 tokens."""
     first_64_tokens: bool | None = None
@@ -75,7 +78,7 @@ def graded(
             raise InputError(f"{run.model.name}: a response is for `{response.item_id}`, which the run does not have")
         if (text := response.text) is None:
             continue
-        if response.probe == "transcribe":
+        if PROBES[response.probe].is_transcript:
             yield response.key, _transcript_score(response, text, item)
             continue
         result = grade(text, item.answer, item.answer_type, item.choices)
@@ -117,7 +120,8 @@ def _ballot(
 def _vote_score(ballots: Sequence[_Ballot], clipped: bool, item: GradedItem) -> Score:
     pick = majority([ballot.pick for ballot in ballots])
     correct = pick is not None and pick == gold_of(item.answer, item.answer_type, item.choices)
-    return _with_picks(Score(correct, pick is None, any(each.truncated for each in ballots), clipped), ballots, item)
+    truncated = any(each.truncated for each in ballots)
+    return _with_picks(Score(correct, pick is None, truncated, clipped, None, _fingerprint(pick)), ballots, item)
 
 
 def _with_picks(score: Score, ballots: Sequence[_Ballot], item: GradedItem) -> Score:
@@ -157,12 +161,18 @@ def _score(response: Response, text: str, result: Grade, item: GradedItem) -> Sc
         result.extracted is None,
         truncated,
         clipped,
-        fingerprint=int.from_bytes(hashlib.sha256(text.encode()).digest()[:6]),  # 48 bits are exact in a float
+        fingerprint=_fingerprint(text),
+        answer_fingerprint=_fingerprint(result.extracted),
         within_64_tokens=within,
         first_64_tokens=first,
         last_number=grade_last_number(text, item.answer).correct if kind.has_last_number else None,
         word_error_rate=None if response.heard is None else _word_error_rate(item.spoken_text, response.heard),
     )
+
+
+def _fingerprint(text: str | None) -> int | None:
+    """48 bits, which are exact in a float."""
+    return None if text is None else int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
 
 @lru_cache(maxsize=1024)  # an item's transcripts follow one another, and many are the same

@@ -8,12 +8,15 @@ from itertools import compress
 
 import numpy as np
 
-from bgmbench.eval.panels.panel import Column, Panel, PanelItem
+from bgmbench.audio.conditions import CONDITIONS, TRACK, Named, condition_named
+from bgmbench.eval.panels.panel import BASIS, Column, Panel, PanelItem
 from bgmbench.eval.panels.scores import Score
+from bgmbench.eval.protocol.probes import ANSWER, PROBES
+from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.stats.grids import Grid
 from bgmbench.eval.stats.intervals import SEED
 from bgmbench.loaders.scores import ScoredSetting
-from bgmbench.schemas.dataset import CLEAN, PLACEBO, SUITE_COLUMNS, WHITE_NOISE, GradedItem
+from bgmbench.schemas.dataset import CLEAN, SUITE_COLUMNS, GradedItem
 from bgmbench.schemas.run import Key, Run
 from bgmbench.text.answers import answer_type_named
 
@@ -21,14 +24,17 @@ _UNANSWERED = (None,) * len(Score._fields)
 
 
 def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> Iterator[Panel]:
+    """For each setting, strategy, probe and SNR of a run. A score of None is missing."""
     groups: dict[tuple[str, str], list[Key]] = defaultdict(list)
     for key in scores:
         groups[key.setting, key.strategy].append(key)
+    genres = {track.track_id: track.genre for track in run.tracks}
     for (setting, strategy), keys in groups.items():
+        named = {name: condition_named(name, genres) for name in dict.fromkeys(key.condition for key in keys)}
         own = sorted((item for item in run.items if item.setting == setting), key=lambda item: item.item_id)
         row_of = {item.item_id: row for row, item in enumerate(own)}
         columns: dict[Column, int] = {}
-        places = [columns.setdefault(_column(key), len(columns)) for key in keys]
+        places = [columns.setdefault(_column(key, named[key.condition]), len(columns)) for key in keys]
         values = np.array([scores[key] or _UNANSWERED for key in keys], dtype=float)
         measures = dict(zip(Score._fields, values.T, strict=True))
         yield from _split(
@@ -36,17 +42,19 @@ def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> It
                 model=run.model.name,
                 setting=setting,
                 snr_db=None,
-                probe="answer",
+                probe=ANSWER.name,
                 strategy=strategy,
                 items=tuple(map(_item, own)),
-                genres={track.track_id: track.genre for track in run.tracks},
+                genres=genres,
                 added_genres=run.added_genres,
-                audio={("dataset", ""): f"{run.dataset.name} {run.dataset.seed} {run.dataset.snr_basis}"}
+                audio={("dataset", ""): f"{run.dataset.name} {run.dataset.seed}", BASIS: run.dataset.snr_basis}
                 | {("item", item.item_id): item.input_sha256 for item in own}
                 | {("track", track.track_id): track.audio_sha256 for track in run.tracks},
                 columns=columns,
                 grid=Grid.filled((len(own), len(columns)), [row_of[key.item_id] for key in keys], places, measures),
                 seed=seed,
+                artists={track.track_id: track.artist for track in run.tracks if track.artist},
+                controls_sampled=any(plan.controlled and setting in plan.controlled for plan in run.plans),
             )
         )
 
@@ -62,27 +70,30 @@ def table_panels(scored: ScoredSetting, seed: int = SEED) -> list[Panel]:
             model=scored.model,
             setting=scored.setting,
             snr_db=None,
-            probe="answer",
-            strategy="plain",
+            probe=ANSWER.name,
+            strategy=PLAIN,
             items=tuple(PanelItem(*item) for item in scored.clusters.items()),
             genres=scored.genres,
             added_genres=(),
             audio={("dataset", ""): ""},
-            columns={Column("answer", *condition): place for place, condition in enumerate(scored.conditions)},
+            columns={Column(ANSWER.name, *condition): place for place, condition in enumerate(scored.conditions)},
             grid=Grid.filled(shape, scored.item_of_row, scored.condition_of_row, {"correct": scored.scores}),
             seed=seed,
+            artists=scored.artists,
         )
     )
     return [panel for panel in parts if panel.mixed]
 
 
-def _column(key: Key) -> Column:
-    return Column(key.probe, key.condition, None if key.condition == PLACEBO else key.snr_db, key.repeat)
+def _column(key: Key, named: Named) -> Column:
+    return Column(key.probe, key.condition, key.snr_db if named.condition.takes_snr else None, key.repeat)
 
 
 def _item(item: GradedItem) -> PanelItem:
     of_suite = {name: getattr(item, name) for name in SUITE_COLUMNS}
-    return PanelItem(item.item_id, item.cluster, item.answer, _chance(item), **of_suite)
+    check = {True: "flagged", False: "passed", None: None}[item.flagged]
+    labels = {name: value for name, value in {"voice": item.voice, "speech_check": check}.items() if value}
+    return PanelItem(item.item_id, item.cluster, item.answer, _chance(item), **of_suite, labels=labels)
 
 
 def _chance(item: GradedItem) -> float:
@@ -94,23 +105,34 @@ def _chance(item: GradedItem) -> float:
 
 def _split(whole: Panel) -> Iterator[Panel]:
     """A panel for each probe and SNR, with the items and the tracks that it asks; then those without a background."""
-    own = [column for column in whole.columns if column.condition not in (CLEAN, PLACEBO)]
+    named = {column.condition: condition_named(column.condition, whole.genres) for column in whole.columns}
+    others = {name: each for name, each in named.items() if each.condition is not TRACK and name != CLEAN}
+    whole = replace(whole, others=dict(sorted(others.items(), key=lambda each: _place(*each))))
+    own = [column for column in whole.columns if named[column.condition].condition.takes_snr]
     for probe, snr_db in sorted({(c.probe, c.snr_db) for c in own}, key=lambda way: (way[0], -(way[1] or 0))):
         yield _part(whole, [column for column in own if (column.probe, column.snr_db) == (probe, snr_db)])
-    for column in (Column("answer", CLEAN), Column("text", CLEAN)):
-        if column in whole.columns:
+    for probe in (name for name, each in PROBES.items() if each is ANSWER or not each.under_tracks):
+        if (column := Column(probe, CLEAN)) in whole.columns:
             yield _part(whole, [column])
+
+
+def _place(name: str, named: Named) -> tuple[int, str]:
+    """Conditions come in the order of their list, then the users' own, however they were asked."""
+    return [*CONDITIONS, named.condition.name].index(named.condition.name), name
 
 
 def _part(whole: Panel, columns: Sequence[Column]) -> Panel:
     asked = whole.grid.asked[:, [whole.columns[column] for column in columns]].sum(axis=1) > 0
-    tracks = sorted({column.condition for column in columns} - {CLEAN, WHITE_NOISE})
+    tracks = sorted({column.condition for column in columns} - {CLEAN, *whole.others})
+    # With one artist for all the music, no artist can pass for a genre, and claims are about that artist's tracks.
+    makers = {whole.artists.get(track, track) for track in tracks if whole.genres[track] not in whole.added_genres}
     return replace(
         whole,
         probe=columns[0].probe,
         snr_db=columns[0].snr_db,
         items=tuple(compress(whole.items, asked)),
         genres={track: whole.genres[track] for track in tracks},
+        artists=whole.artists if len(makers) > 1 else {},
         grid=whole.grid if asked.all() else whole.grid.rows(asked),
         mixed=columns[0].condition != CLEAN,
     )

@@ -3,24 +3,26 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
-from typing import get_args
 
 from msgspec.structs import replace
 
+from bgmbench.audio.conditions import CONDITIONS
+from bgmbench.audio.levels import basis_named
+from bgmbench.eval.protocol.chosen_conditions import ChosenConditions
+from bgmbench.eval.protocol.probes import ANSWER, PROBES
 from bgmbench.eval.protocol.strategies import PLAIN, canonical, strategy_of, why_unfit
-from bgmbench.eval.protocol.subsets import subsets
+from bgmbench.eval.protocol.subsets import spread_over_strata, subsets
 from bgmbench.loaders.dataset import Dataset, chosen_settings
-from bgmbench.schemas.dataset import Manifest, SpokenItem
+from bgmbench.schemas.dataset import WHITE_NOISE, Manifest, SpokenItem
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB, Suite
+from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB
 from bgmbench.schemas.records import suggest
-from bgmbench.schemas.run import RUN_FORMAT, DatasetIdentity, ModelIdentity, Plan, Probe, Run
-
-SUITE_CONTROLS: dict[Suite | None, tuple[Probe, ...]] = {"listen": ("text", "no_audio", "noise_only")}
-_OF_MIXES = ("music_only", "transcribe")
+from bgmbench.schemas.run import RUN_FORMAT, DatasetIdentity, ModelIdentity, Plan, Run
+from bgmbench.schemas.suites import SUITES
 
 
 def chosen_items(dataset: Dataset, settings: Sequence[str] | None, limit: int | None) -> list[SpokenItem]:
+    """The first `limit` items of each of the settings. None means all."""
     manifest = dataset.manifest
     if limit is not None and limit < 1:
         raise InputError(f"--items is {limit}; give 1 or more")
@@ -33,6 +35,7 @@ def chosen_items(dataset: Dataset, settings: Sequence[str] | None, limit: int | 
 
 
 def up_to(max_clips: int | None, items: list[SpokenItem]) -> list[SpokenItem]:
+    """The items that have at most `max_clips` clips."""
     if not (kept := [item for item in items if max_clips is None or len(item.clip_ends) <= max_clips]):
         raise InputError(f"--max-clips is {max_clips}, and every item has more; raise it")
     return kept
@@ -41,13 +44,16 @@ def up_to(max_clips: int | None, items: list[SpokenItem]) -> list[SpokenItem]:
 def plans_for(
     manifest: Manifest,
     items: Sequence[SpokenItem],
-    snrs_db: Sequence[float] | None,
-    repeats: int,
-    controls: Sequence[str] = (),
+    conditions: ChosenConditions,
+    *,
+    snrs_db: Sequence[float] | None = None,
+    repeats: int = 2,
+    probes: Sequence[str] = (),
     strategies: Sequence[str] = (),
     tracks_per_item: int | None = None,
+    controls_on: int | None = None,
 ) -> tuple[Plan, ...]:
-    """One for the settings that are asked under backgrounds, and one for those that are asked only clean."""
+    """One for the settings that may be changed, and one for those whose answer a condition would change."""
     snrs = tuple(dict.fromkeys(map(float, snrs_db or [manifest.recipe.snr_db])))
     if not all(LOWEST_SNR_DB <= snr <= HIGHEST_SNR_DB for snr in snrs):
         raise InputError(f"--snr-db: each must be between {LOWEST_SNR_DB} and {HIGHEST_SNR_DB}")
@@ -55,36 +61,77 @@ def plans_for(
         raise InputError(f"--repeats is {repeats}; give 1 to 100")
     if tracks_per_item is not None and tracks_per_item < 0:
         raise InputError(f"--tracks-per-item is {tracks_per_item}; give 1 or more, or 0 for the clean clips alone")
-    probes = _probes([*controls, *SUITE_CONTROLS.get(manifest.recipe.suite, ())], items)
-    plan = Plan({}, (), snrs, repeats, probes, placebo=False, strategies=_strategies(strategies, items))
+    if controls_on is not None and controls_on < 0:
+        raise InputError(f"--controls-on is {controls_on}; give 1 or more, or 0 for no controls")
+    of_suite = SUITES[manifest.recipe.suite].probes if manifest.recipe.suite else ()
+    ways = {"probes": _probes([*probes, *of_suite], items), "strategies": _strategies(strategies, items)}
     by_setting: dict[str, list[SpokenItem]] = defaultdict(list)
     for item in items:
         by_setting[item.setting].append(item)
-    ids = {setting: tuple(item.item_id for item in own) for setting, own in by_setting.items()}
-    mixed = {setting: own for setting, own in ids.items() if manifest.settings[setting].mixed and tracks_per_item != 0}
-    with_music = replace(plan, items=mixed, backgrounds=tuple(t.track_id for t in manifest.tracks), placebo=True)
+
+    def plan(settings: Sequence[str]) -> Plan:
+        ids = {name: tuple(item.item_id for item in by_setting[name]) for name in settings}
+        own = replace(Plan(ids, (), snrs, repeats, placebo=False), tracks_per_item=0 if clean_only else None, **ways)
+        if controls_on is None:
+            return own
+        seed = manifest.recipe.seed
+        return replace(own, controlled={name: spread_over_strata(by_setting[name], controls_on, seed) for name in ids})
+
+    clean_only, mixed = tracks_per_item == 0, [name for name in by_setting if manifest.settings[name].mixed]
+    _require_use(conditions.names, ways["probes"], bool(snrs_db), bool(mixed), clean_only)
+    if clean_only and not conditions.names:
+        return (plan(list(by_setting)),)
+    changed = replace(plan(mixed), conditions=conditions.names)
+    if not clean_only:
+        changed = replace(changed, backgrounds=(WHITE_NOISE, *(t.track_id for t in conditions.tracks)), placebo=True)
     if tracks_per_item:
-        dealt = {setting: subsets(by_setting[setting], manifest, tracks_per_item) for setting in mixed}
-        with_music = replace(with_music, tracks_per_item=tracks_per_item, subsets=dealt)
-    elif tracks_per_item == 0:
-        plan = replace(plan, tracks_per_item=0)
-    if not mixed and (idle := "--snr-db" if snrs_db else next((p for p in probes if p in _OF_MIXES), None)):
-        raise InputError(f"{idle}: needs mixes, and this run has only clean clips; leave it out")
-    only_clean = replace(plan, items={setting: own for setting, own in ids.items() if setting not in mixed})
-    return tuple(each for each in (with_music, only_clean) if each.items)
+        dealt = {name: subsets(by_setting[name], conditions.tracks, manifest, tracks_per_item) for name in mixed}
+        changed = replace(changed, tracks_per_item=tracks_per_item, subsets=dealt)
+    return tuple(each for each in (changed, plan([name for name in by_setting if name not in mixed])) if each.items)
 
 
-def _probes(controls: Sequence[str], items: Sequence[SpokenItem]) -> tuple[Probe, ...]:
-    """The answers are always asked for, because a control means something only beside them."""
-    known = list(get_args(Probe))
-    if unknown := [name for name in controls if name not in known]:
-        raise InputError(f"--probes: there is no `{unknown[0]}`; {suggest(unknown[0], known)}")
-    for item in items:
-        if "text" in controls and not item.text.strip():
-            raise InputError(f"--probes: `{item.item_id}` of {item.setting} has no written question; leave out `text`")
-        if "transcribe" in controls and item.suite and not item.spoken_text.strip():
-            raise InputError(f"--probes: `{item.item_id}` of {item.setting} has no words; leave out `transcribe`")
-    return tuple(probe for probe in known if probe in ("answer", *controls))
+def identity_of(dataset: Dataset, snr_basis: str | None = None) -> DatasetIdentity:
+    """What a run records of its dataset. `snr_basis` is by default the recipe's."""
+    recipe = dataset.manifest.recipe
+    basis = basis_named(recipe.snr_basis if snr_basis is None else snr_basis).name
+    return DatasetIdentity(recipe.name, dataset.release, recipe.seed, recipe.snr_db, basis)
+
+
+def new_run(
+    dataset: Dataset,
+    model: ModelIdentity,
+    items: Sequence[SpokenItem],
+    plans: tuple[Plan, ...],
+    snr_basis: str | None = None,
+) -> Run:
+    """The description of a run that has no responses yet."""
+    manifest, graded = dataset.manifest, tuple(item.for_grading() for item in items)
+    identity = identity_of(dataset, snr_basis)
+    return Run(RUN_FORMAT, model, (), identity, manifest.tracks, manifest.added_genres, plans, graded)
+
+
+def _require_use(
+    conditions: Sequence[str], probes: Sequence[str], has_snrs: bool, has_mixed: bool, clean_only: bool
+) -> None:
+    """An option that would have no effect is a mistake."""
+    if conditions and not has_mixed:
+        raise InputError("--conditions: these settings are only asked clean; leave it out")
+    if clean_only or not has_mixed:
+        idle = ["--snr-db"] * has_snrs
+        idle += (name for name in probes if name != ANSWER.name and PROBES[name].under_tracks)
+        idle += (name for name in conditions if name in CONDITIONS and CONDITIONS[name].takes_track)
+        if idle:
+            raise InputError(f"{idle[0]}: needs mixes, and this run has only clean clips; leave it out")
+
+
+def _probes(names: Sequence[str], items: Sequence[SpokenItem]) -> tuple[str, ...]:
+    """The answers are always asked for, because another probe means something only beside them."""
+    if unknown := [name for name in names if name not in PROBES]:
+        raise InputError(f"--probes: there is no `{unknown[0]}`; {suggest(unknown[0], list(PROBES))}")
+    for item, name in product(items, names):
+        if lacked := PROBES[name].lacks(item):
+            raise InputError(f"--probes: `{item.item_id}` of {item.setting} has no {lacked}; leave out `{name}`")
+    return tuple(name for name in PROBES if name in (ANSWER.name, *names))
 
 
 def _strategies(names: Sequence[str], items: Sequence[SpokenItem]) -> tuple[str, ...]:
@@ -97,22 +144,3 @@ def _strategies(names: Sequence[str], items: Sequence[SpokenItem]) -> tuple[str,
                 "leave that setting out with --settings"
             )
     return chosen
-
-
-def identity_of(dataset: Dataset) -> DatasetIdentity:
-    recipe = dataset.manifest.recipe
-    return DatasetIdentity(recipe.name, dataset.release, recipe.seed, recipe.snr_db, recipe.snr_basis)
-
-
-def new_run(dataset: Dataset, model: ModelIdentity, items: Sequence[SpokenItem], plans: tuple[Plan, ...]) -> Run:
-    manifest, identity = dataset.manifest, identity_of(dataset)
-    return Run(
-        RUN_FORMAT,
-        model,
-        (),
-        identity,
-        manifest.tracks,
-        manifest.added_genres,
-        plans,
-        tuple(item.for_grading() for item in items),
-    )

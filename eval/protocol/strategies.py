@@ -14,6 +14,7 @@ from bgmbench.text.answers import answer_type_named
 PLAIN = "plain"
 VOTES, MOST_VOTES = 10, 100
 TEMPERATURE = 0.7
+THINK = 'Think step by step. Then end with "The answer is" and your answer.'
 
 
 class Strategy(NamedTuple):

@@ -1,4 +1,4 @@
-"""Which tracks an item is asked under, where it is not asked under all.
+"""Which tracks an item is asked under, where it is not asked under all, and which items get the controls.
 
 The tracks stand on a ring, with each genre spread evenly around it. The problems start at evenly spaced places, and
 each takes the next K tracks. So, for every K, the tracks are used equally often, give or take one; a problem meets
@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from bgmbench.schemas.dataset import WHITE_NOISE, Manifest, SpokenItem
+from bgmbench.schemas.dataset import Manifest, SpokenItem, Track
 from bgmbench.schemas.records import draw
 
 
@@ -28,18 +28,43 @@ def dealt(problems: Sequence[str], genres: Mapping[str, str], each: int, seed: i
     return hands
 
 
-def subsets(items: Sequence[SpokenItem], manifest: Manifest, each: int) -> dict[str, tuple[str, ...]]:
-    """The tracks of each item of one setting. A genre that was added later gets as large a share of its own."""
-    pools: dict[str | None, dict[str, str]] = defaultdict(dict)
-    for track in manifest.tracks:
-        if track.genre != WHITE_NOISE:
-            pools[track.genre if track.genre in manifest.added_genres else None][track.track_id] = track.genre
-    problems, whole = list(dict.fromkeys(item.problem for item in items)), len(pools.get(None, ()))
-    hands = [
-        dealt(problems, pool, math.ceil(each * len(pool) / whole) if whole else each, manifest.recipe.seed)
-        for pool in pools.values()
-    ]
+def subsets(
+    items: Sequence[SpokenItem], tracks: Sequence[Track], manifest: Manifest, each: int
+) -> dict[str, tuple[str, ...]]:
+    """The tracks of each item of one setting, by its id."""
+    problems, sizes = list(dict.fromkeys(item.problem for item in items)), hand_sizes(tracks, manifest, each)
+    pools = _pools(tracks, manifest)
+    hands = [dealt(problems, pools[name], size, manifest.recipe.seed) for name, size in sizes.items()]
     return {item.item_id: tuple(track for hand in hands for track in hand[item.problem]) for item in items}
+
+
+def hand_sizes(tracks: Sequence[Track], manifest: Manifest, each: int) -> dict[str | None, int]:
+    """How many tracks an item gets of the recipe's music (None), and of each added genre: as large a share."""
+    pools = _pools(tracks, manifest)
+    whole = len(pools.get(None, ()))
+    return {
+        name: min(len(pool), math.ceil(each * len(pool) / whole) if whole else each) for name, pool in pools.items()
+    }
+
+
+def spread_over_strata(items: Sequence[SpokenItem], count: int, seed: int) -> tuple[str, ...]:
+    """The ids of `count` items drawn at random, with each stratum's share of them. A larger count only adds items."""
+    strata: dict[str, list[SpokenItem]] = defaultdict(list)
+    for item in sorted(items, key=lambda item: draw(seed, "controls", item.problem)):
+        strata[item.task].append(item)
+    places = {
+        item.item_id: (rank + draw(seed, "stratum", task) / 2**63) / len(own)
+        for task, own in strata.items()
+        for rank, item in enumerate(own)
+    }
+    return tuple(sorted(sorted(places, key=places.__getitem__)[:count]))
+
+
+def _pools(tracks: Sequence[Track], manifest: Manifest) -> dict[str | None, dict[str, str]]:
+    pools: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for track in tracks:
+        pools[track.genre if track.genre in manifest.added_genres else None][track.track_id] = track.genre
+    return pools
 
 
 def _ring(genres: Mapping[str, str], seed: int) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from bgmbench.audio.samples import SAMPLE_RATE, count
 from bgmbench.eval.models.interface import Model, Trial
 from bgmbench.eval.models.shaping import cuts
+from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas.dataset import CLEAN, SpokenItem
@@ -19,11 +20,7 @@ logger = logging.getLogger(__name__)
 
 def audio_minutes(keys: Iterable[Key], items: Sequence[SpokenItem]) -> float:
     lengths = {(item.setting, item.item_id): item.clip_ends[-1] for item in items}
-    return (
-        sum(lengths[key.setting, key.item_id] for key in keys if key.probe not in ("text", "no_audio"))
-        / SAMPLE_RATE
-        / 60
-    )
+    return sum(lengths[key.setting, key.item_id] for key in keys if PROBES[key.probe].has_audio) / SAMPLE_RATE / 60
 
 
 def check_limits(model: Model, items: Sequence[SpokenItem], strategies: Sequence[str]) -> None:

@@ -47,6 +47,10 @@ def report(
 
     `runs` are run folders and tables of scores. Clips and acoustic features come from the runs' datasets, unless
     `audio` is false; `dataset` names one that has moved. `fail_if` takes rules such as `change_lo < -3`.
+
+    >>> result = report("run", "report")
+    >>> [(row["setting"], row["pairs"], row["flip_pct"]) for row in result.summary]
+    [('quiz', 30, 10.0)]
     """
     rules = [Rule.parse(rule) for rule in ([fail_if] if isinstance(fail_if, str) else fail_if)]
     folder.check(Path(out))

@@ -15,6 +15,7 @@ import numpy as np
 
 from bgmbench.eval.grading import grade
 from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.eval.reporting.inputs import Inputs
 from bgmbench.eval.reporting.stems import Stems
@@ -93,7 +94,7 @@ def sample_flips(inputs: Inputs, stems: Stems) -> Explorer:
     items = {(run.model.name, item.setting, item.item_id): item for run, _ in inputs.runs for item in run.items}
     explorer = Explorer(withheld=sorted({i.setting for i in items.values() if licences.why_not_public(i.licence)}))
     runs = {run.model.name: run for run, _ in inputs.runs}
-    answers = [p for p in inputs.panels if p.is_of_a_run and p.probe == "answer" and p.mixed]
+    answers = [p for p in inputs.panels if p.is_of_a_run and p.probe == ANSWER.name and p.mixed]
     explorer.voted = sorted({panel.strategy for panel in answers if strategy_of(panel.strategy).votes > 1})
     public = [p for p in answers if p.setting not in explorer.withheld and p.strategy not in explorer.voted]
     sources = {(p.model, p.setting): source for p in public if (source := stems.setting(runs[p.model], p.setting))}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bgmbench.eval.panels.panel import Panel, grouped
+from bgmbench.eval.panels.panel import BASIS, Panel, grouped
 from bgmbench.eval.panels.scores import graded, with_missing
 from bgmbench.eval.panels.sources import panels, table_panels
 from bgmbench.eval.runs.folder import RunFolder
@@ -66,6 +66,11 @@ def _check_together(sources: Sequence[tuple[str, Sequence[Panel]]]) -> None:
                 "put its rows in one table, or give the models different names"
             )
         holders[name] = source
+        if (basis := panel.audio.get(BASIS)) and (first := facts.setdefault(BASIS, (basis, source)))[0] != basis:
+            raise InputError(
+                f"{first[1]} and {source}: measure SNRs on the bases `{first[0]}` and `{basis}`, which are never "
+                "pooled; report them apart"
+            )
         for track, genre in panel.genres.items():
             for kind, value in {"genre": genre, "audio": panel.audio.get(("track", track))}.items():
                 if value and (first := facts.setdefault((track, kind), (value, source)))[0] != value:

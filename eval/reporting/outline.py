@@ -34,7 +34,7 @@ def sections(found: Findings, per_view: bool) -> list[Section]:
     """Of the tables that have something to show, the leading one first."""
     filled = (table for table in TABLES.values() if found[table.name] and table.per_view == per_view)
     each = (_section(table, found) for table in sorted(filled, key=lambda table: table.name != found.lead))
-    return [section for section in each if section.rows or section.table.figure or section.table.if_none]
+    return [own for own in each if own.rows or own.table.if_none or (own.table.figure and not own.table.excerpt)]
 
 
 def _section(table: Table[Any], found: Findings) -> Section:

@@ -16,7 +16,9 @@ from bgmbench.eval.tables.common.table import Findings
 from bgmbench.eval.tables.findings import TABLES
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD
+from bgmbench.schemas.music import backgrounds_of
 from bgmbench.schemas.run import Run
+from bgmbench.text.answers import answer_type_named
 
 SPACE_CARD = b"---\ntitle: bgmbench\nsdk: static\n---\n"
 MOST_ROWS_ON_PAGE = 1_000
@@ -54,6 +56,7 @@ def report_files(found: Findings, runs: Sequence[Run], explorer: Explorer | None
     loader = jinja2.PackageLoader("bgmbench.eval.reporting")
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     templates.globals |= {"display": display, "shown": shown, "outline": outline, "licences": licences}
+    templates.globals["answer_type_named"] = answer_type_named
     page = templates.get_template("page.html.jinja").render(
         TABLES=TABLES,
         found=found,
@@ -63,6 +66,7 @@ def report_files(found: Findings, runs: Sequence[Run], explorer: Explorer | None
         views=views,
         widths={path: _width(content) for path, content in files.items() if path.endswith(".svg")},
         runs=runs,
+        is_synthetic={track.note for run in runs for track in backgrounds_of(run)} == {"synthetic"},
         explorer=explorer,
         most_rows=MOST_ROWS_ON_PAGE,
     )

@@ -92,7 +92,8 @@ class Stems:
         for dataset in own:
             conditions = {CLEAN, *(track.track_id for track in dataset.manifest.tracks)}
             with self._optional():
-                for request in requests(dataset, [k for k in hashes if k not in clips and k.condition in conditions]):
+                due = [key for key in hashes if key not in clips and key.condition in conditions]
+                for request in requests(dataset, due, run.dataset.snr_basis):
                     if request.input_sha256 == hashes[request.key]:
                         parts = [part for part in request.prompt if isinstance(part, np.ndarray)]
                         clips[request.key] = to_flac(np.concatenate(parts))

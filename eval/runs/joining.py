@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from bgmbench.eval.runs.folder import RunFolder
-from bgmbench.eval.runs.merging import differences, grown
+from bgmbench.eval.runs.merging import differences, merged
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.run import Response, Run
 
@@ -24,7 +24,7 @@ def by_model(folders: Sequence[RunFolder]) -> list[tuple[Run, Callable[[], Itera
                     f"{parts[name][0].path} and {folder.path}: both are runs of `{name}`, but {clash}; "
                     "report them apart, or give the models different names"
                 )
-            run = grown(earlier, run)
+            run = merged(earlier, run)
         runs[name] = run
         parts[name].append(folder)
     return [(run, partial(_answers, parts[name])) for name, run in runs.items()]

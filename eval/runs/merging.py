@@ -1,10 +1,11 @@
-"""Whether a run may grow by a command or join another, and the run that results."""
+"""Whether a command may add to a run, or two runs may be joined, and the run that results."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import product
 
 from msgspec.structs import asdict, replace
 
-from bgmbench.eval.protocol.requests import input_sha256
+from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas.dataset import CLEAN, Mix, SpokenItem
 from bgmbench.schemas.errors import InputError
@@ -29,14 +30,17 @@ def differences(old: Run, new: Run) -> Iterator[str]:
             yield f"the item `{item.item_id}` of {item.setting} has other audio now"
 
 
-def changed_inputs(dataset: Dataset, items: Sequence[SpokenItem], answered: Mapping[Key, str]) -> Iterator[str]:
+def changed_inputs(
+    dataset: Dataset, items: Sequence[SpokenItem], answered: Mapping[Key, str], snr_basis: str
+) -> Iterator[str]:
     """The answered requests whose mix or written question the dataset now records with another hash."""
     asked = {(item.setting, item.item_id): item for item in items}
-    for item in items:
-        stored = answered.get(Key(item.setting, item.item_id, CLEAN, probe="text"))
-        if stored and stored != input_sha256("text", item, item.speech_sha256):
+    for item, probe in product(items, (probe for probe in PROBES.values() if not probe.has_audio)):
+        stored = answered.get(Key(item.setting, item.item_id, CLEAN, probe=probe.name))
+        if stored and stored != probe.input_sha256(item, item.speech_sha256):
             yield f"the item `{item.item_id}` of {item.setting} has another text now"
-    for mix in recorded_mixes(dataset, {item.setting for item in items}):
+    as_built = snr_basis == dataset.manifest.recipe.snr_basis
+    for mix in recorded_mixes(dataset, {item.setting for item in items if as_built}):
         stored = answered.get(Key(mix.setting, mix.item_id, mix.condition, mix.snr_db))
         own = asked.get((mix.setting, mix.item_id))
         if own and stored and stored != own.input_sha256(mix.audio_sha256):
@@ -44,15 +48,16 @@ def changed_inputs(dataset: Dataset, items: Sequence[SpokenItem], answered: Mapp
 
 
 def recorded_mixes(dataset: Dataset, settings: Container[str]) -> Iterator[Mix]:
+    """Every mix that the dataset has of these settings."""
     for shard in dataset.manifest.shards_of(CLEAN):
         if shard.split in settings:
             yield from dataset.mixes(shard.split, shard.part).values()
 
 
 def continued(old: Run, new: Run, place: object) -> Run:
-    """`old` grown by `new`, unless that is forbidden."""
+    """`old` with `new` added, unless that is forbidden."""
     refuse_any(differences(old, new), place)
-    return grown(old, new)
+    return merged(old, new)
 
 
 def require_stated_tracks(old: Run, plan: Plan, place: object) -> None:
@@ -63,7 +68,8 @@ def require_stated_tracks(old: Run, plan: Plan, place: object) -> None:
             continue
         last = earlier[-1]
         same_ways = all(
-            set(getattr(plan, way)) <= set(getattr(last, way)) for way in ("probes", "strategies", "snrs_db")
+            set(getattr(plan, way)) <= set(getattr(last, way))
+            for way in ("probes", "strategies", "snrs_db", "conditions")
         )
         if last.tracks_per_item is not None and not (same_ways and set(ids) >= set(last.items[setting])):
             raise InputError(
@@ -73,6 +79,7 @@ def require_stated_tracks(old: Run, plan: Plan, place: object) -> None:
 
 
 def refuse_any(changes: Iterator[str], place: object) -> None:
+    """Raises at the first."""
     if change := next(changes, None):
         raise InputError(f"{place}: {change}, and unlike responses are never paired; choose another --out")
 
@@ -85,12 +92,13 @@ def only(run: Run, setting: str, item_ids: Container[str] | None = None) -> Run:
     def cut(plan: Plan) -> Plan:
         ids = tuple(item_id for item_id in plan.items[setting] if item_id in kept)
         tracks = plan.subsets and {setting: {item_id: plan.subsets[setting][item_id] for item_id in ids}}
-        return replace(plan, items={setting: ids}, subsets=tracks)
+        controlled = plan.controlled and {setting: tuple(each for each in plan.controlled[setting] if each in kept)}
+        return replace(plan, items={setting: ids}, subsets=tracks, controlled=controlled)
 
     return replace(run, items=items, plans=tuple(cut(plan) for plan in run.plans if setting in plan.items))
 
 
-def grown(old: Run, new: Run) -> Run:
+def merged(old: Run, new: Run) -> Run:
     """Both runs' plans. An item takes its newer answer, so that a corrected label needs no new requests."""
     items = {(item.setting, item.item_id): item for item in (*old.items, *new.items)}
     tracks = {track.track_id: track for track in (*old.tracks, *new.tracks)}

@@ -6,14 +6,17 @@ Conventions:
 
 - In each resample a cluster is drawn a Poisson(1) number of times, which depends only on the seed and its name. So it
   is drawn alike for every model, genre, SNR and setting that has it, and a difference or a mean of estimates is paired
-  wherever they share clusters. Tracks are drawn in the same way, and a pair counts the product of its two draws.
-- The interval is the 95% percentile one, stretched about the estimate by t/z for the number of clusters or tracks.
-- With fewer than 8 clusters or 5 tracks, or resamples that all agree, there is no interval: a zero width would claim a
+  wherever they share clusters. Tracks are drawn in the same way, with those of one artist together, and a pair counts
+  the product of its two draws.
+- The interval is the 95% percentile one, stretched about the estimate by t/z for the number of clusters or artists.
+  Artists with unequal shares of the tracks count as fewer, by Kish's formula.
+- With fewer than 8 clusters or 5 artists, or resamples that all agree, there is no interval: a zero width would claim a
   certainty that is not there. A figure that cannot be had is NaN.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -27,7 +30,7 @@ from bgmbench.eval.stats.grids import Flags, Floats
 from bgmbench.schemas.records import draw
 
 RESAMPLES = 5_000
-FEWEST_CLUSTERS, FEWEST_TRACKS = 8, 5
+FEWEST_CLUSTERS, FEWEST_ARTISTS = 8, 5
 SEED = 0
 POWER = 0.8
 ROUNDING = 1e-9
@@ -68,11 +71,20 @@ class Resampled:
     @property
     def detectable(self) -> float:
         """The smallest true value whose interval would leave out zero in 80% of samples like this one."""
-        return (self._t(0.975) + self._t(POWER)) * self.standard_error
+        return self.detectable_at(0.05)
+
+    def detectable_at(self, level: float) -> float:
+        """The smallest true value that a two-sided test at this level would find in 80% of samples like this one."""
+        return (self._t(1 - level / 2) + self._t(POWER)) * self.standard_error
 
     @property
     def p_value(self) -> float:
-        """Two-sided, against zero: a t test on the bootstrap's standard error."""
+        """Two-sided, against zero: a t test on the bootstrap's standard error. NaN if the sample is too small.
+
+        Where every cluster gives the same value, there is no standard error, and it is the exact sign test.
+        """
+        if self.degrees_of_freedom and not len(self._usable):
+            return 0.5**self.degrees_of_freedom if abs(self.value) > ROUNDING else 1.0
         return float(2 * special.stdtr(self.degrees_of_freedom, -abs(self.value) / self.standard_error))
 
     def _t(self, share: float) -> float:
@@ -101,14 +113,14 @@ def mean_of(estimates: Iterable[Estimate]) -> Estimate:
 
 
 def percentage(
-    values: Flags | Floats, counted: Flags, clusters: Sequence[str], tracks: Sequence[str] = (), seed: int = SEED
+    values: Flags | Floats, counted: Flags, clusters: Sequence[str], artists: Sequence[str] = (), seed: int = SEED
 ) -> Estimate:
     """100 times the mean of the `counted` cells of `values`, whose rows are items.
 
-    `clusters` names each row's cluster. `tracks` names each column's track, if tracks are to be resampled too.
+    `clusters` names each row's cluster. `artists` names each column's artist, if those are to be resampled too.
     """
     totals, sizes = np.where(counted, values, 0.0), counted.astype(float)
-    if not tracks:
+    if not artists:
         totals, sizes = totals.sum(axis=1, keepdims=True), sizes.sum(axis=1, keepdims=True)
     # Sums of whole numbers are exact, so the result does not depend on the machine's matrix library. Fractions need 64
     # bits, or their rounding would pass for a spread.
@@ -119,16 +131,25 @@ def percentage(
         rows = slice(start, start + _ITEMS_AT_ONCE)
         sums += cells[:, rows] @ _draws_of_items(tuple(clusters[rows]), seed)
     sums = sums.reshape(2, -1, RESAMPLES)
-    track_draws = np.array([_draws("track", track, seed) for track in tracks]) if tracks else 1
+    track_draws = np.array([_draws("track", artist, seed) for artist in artists]) if artists else 1
     value = 100 * float(totals.sum() / sizes.sum()) if counted.any() else math.nan
     cluster_count = len(set(compress(clusters, counted.sum(axis=1))))
-    track_count = len(set(compress(tracks, counted.sum(axis=0))))
+    shares = Counter(compress(artists, counted.sum(axis=0))).values()
     freedom = cluster_count - 1 if cluster_count >= FEWEST_CLUSTERS else 0
-    track_freedom = track_count - 1 if track_count >= FEWEST_TRACKS else 0
+    track_freedom = max(1, round(effective_count(shares)) - 1) if len(shares) >= FEWEST_ARTISTS else 0
     return Estimate(
         Resampled(value, _ratios(sums), freedom),
         Resampled(value, _ratios(sums * track_draws), min(freedom, track_freedom)),
     )
+
+
+def effective_count(sizes: Collection[int]) -> float:
+    """How many groups of one size these groups are worth: Kish's count.
+
+    >>> effective_count([2, 2, 2]), effective_count([4, 1, 1])
+    (3.0, 2.0)
+    """
+    return sum(sizes) ** 2 / sum(size**2 for size in sizes)
 
 
 def _ratios(sums: Floats) -> Floats:

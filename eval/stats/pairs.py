@@ -7,7 +7,7 @@ answered is missing: it is in no denominator. With no pairs, a rate is NaN.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -19,6 +19,8 @@ from bgmbench.eval.stats.intervals import Estimate, percentage
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
+    """A row for each item and a column for each condition, beside the items' clean twins."""
+
     clean: Grid
     """One column, or one for each of the other side's."""
     other: Grid
@@ -28,6 +30,8 @@ class Pairs:
     """Of each column, if they are tracks."""
     seed: int
     measure: str = "correct"
+    artists: tuple[str, ...] = ()
+    """Of each track. An artist's tracks are resampled together."""
 
     @property
     def before(self) -> Floats:
@@ -94,12 +98,28 @@ class Pairs:
 
     @cached_property
     def change(self) -> Estimate:
-        return percentage(self.after - self.before, self.present, self.clusters, self.tracks, self.seed)
+        return percentage(self.after - self.before, self.present, self.clusters, self.artists or self.tracks, self.seed)
 
     @cached_property
     def accuracy(self) -> Estimate:
         """Of the side that is not clean."""
-        return percentage(self.after, self.present, self.clusters, self.tracks, self.seed)
+        return percentage(self.after, self.present, self.clusters, self.artists or self.tracks, self.seed)
+
+    @cached_property
+    def flip_rate(self) -> Estimate:
+        return self.mean(self.flips)
+
+    def by_item(self, values: Flags | Floats) -> Floats:
+        """A column with each item's mean over its pairs. NaN for an item without any."""
+        counts = self.present.sum(axis=1, keepdims=True)
+        return np.asarray(
+            np.where(self.present, values, 0).sum(axis=1, keepdims=True) / np.where(counts, counts, np.nan)
+        )
+
+    def where(self, items: Flags) -> "Pairs":
+        """Those of some of the items."""
+        clusters = tuple(compress(self.clusters, items))
+        return replace(self, clean=self.clean.rows(items), other=self.other.rows(items), clusters=clusters)
 
     def mean(self, values: Flags | Floats, among: Flags | bool = True) -> Estimate:
         """`percent` of some of the pairs, with only the clusters resampled."""

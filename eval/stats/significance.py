@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from bgmbench.eval.stats.grids import Floats
-from bgmbench.eval.stats.intervals import ROUNDING
+from bgmbench.eval.stats.intervals import ROUNDING, effective_count
 
 SHUFFLES = 9_999
 LEVEL = 0.05
@@ -48,6 +48,17 @@ def rank_correlation(effects: Sequence[float], feature: Sequence[float], seed: i
     return _tested(one[_orders(len(one), seed)] @ other / math.sqrt((one @ one) * (other @ other)))
 
 
+def can_be_significant(groups: Sequence[Hashable]) -> bool:
+    """Whether labels can be shuffled into enough different groupings for a p-value to reach the level.
+
+    >>> can_be_significant("aabb"), can_be_significant("aaaabbbb")
+    (False, True)
+    """
+    sizes = Counter(groups).values()
+    alike = math.prod(map(math.factorial, (*sizes, *Counter(sizes).values())))
+    return math.factorial(len(groups)) // alike >= 1 / LEVEL
+
+
 def chance_of_at_least(share: float, expected: float, clusters: Iterable[str]) -> float:
     """The exact binomial test, which unlike a bootstrap has an answer when all the responses are alike.
 
@@ -58,7 +69,7 @@ def chance_of_at_least(share: float, expected: float, clusters: Iterable[str]) -
     """
     if not (sizes := Counter(clusters).values()) or math.isnan(share + expected):
         return math.nan
-    trials = sum(sizes) ** 2 / sum(size**2 for size in sizes)  # Kish's count, for clusters of unequal sizes
+    trials = effective_count(sizes)
     hits = share * trials
     return float(special.betainc(hits, trials - hits + 1, np.clip(expected, 0, 1))) if hits > ROUNDING else 1.0
 

@@ -33,7 +33,7 @@ from bgmbench.eval.tables.common.cells import (
 )
 from bgmbench.eval.tables.common.charts import BENEFIT, INK, SOFT, data_of, in_facets
 from bgmbench.eval.tables.common.display import who_asked
-from bgmbench.eval.tables.common.evidence import each_model
+from bgmbench.eval.tables.common.evidence import each_model, tested_together
 from bgmbench.eval.tables.common.means import Measures, by_category, mean_row, scope
 from bgmbench.eval.tables.common.rows import (
     ALL,
@@ -43,7 +43,6 @@ from bgmbench.eval.tables.common.rows import (
     OfModel,
     Row,
     Test,
-    corrected,
     view,
     with_interval,
 )
@@ -119,7 +118,7 @@ def candidate_rows(panels: Sequence[Panel]) -> Iterator[Row]:
 
 
 def position_rows(panels: Sequence[Panel]) -> list[Row]:
-    """How often each position is picked, of the answers that pick one, over all tasks. The tests are one family.
+    """How often each position is picked, of the answers that pick one, over all tasks.
 
     A model without bias is as often right wherever the answer is, and spreads its errors evenly.
     """
@@ -143,7 +142,7 @@ def position_rows(panels: Sequence[Panel]) -> list[Row]:
                 | with_interval("bias", percentage(is_picked - unbiased, counted, clusters, (), panels[0].seed), CHANGE)
                 | {"p_value": min(1.0, 2 * min(tails))}
             )
-    return corrected(rows)
+    return rows
 
 
 def music_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -276,7 +275,7 @@ CANDIDATES = Table(
 POSITIONS = Table(
     name="positions",
     row=PositionRow,
-    compute=each_model(position_rows),
+    compute=tested_together(each_model(position_rows)),
     each="model, number of candidates and position",
     title="Position bias",
     caption="Without music, in percent of the answers that pick a position. Bias: how much more often it is picked "

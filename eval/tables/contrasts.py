@@ -23,6 +23,8 @@ from bgmbench.eval.tables.common.display import who_asked
 from bgmbench.eval.tables.common.evidence import each_view
 from bgmbench.eval.tables.common.rows import (
     ALL,
+    CHANGE,
+    DIFFERENCE,
     Number,
     OfSetting,
     Row,
@@ -77,8 +79,8 @@ def contrast_rows(panels: Sequence[Panel]) -> Iterator[Row]:
                 labels(sides[1])
                 | {"baseline": sides[0].setting, "paired": bool(shared), "shared_clusters": len(shared)}
                 | {"change_pp": own.change_pp, "baseline_change_pp": baseline.change_pp}
-                | with_both_intervals("difference", own.change - baseline.change)
-                | with_interval("clean_difference", clean)
+                | with_both_intervals("difference", own.change - baseline.change, DIFFERENCE)
+                | with_interval("clean_difference", clean, CHANGE)
             )
 
 
@@ -108,7 +110,7 @@ def snr_rows(panels: Sequence[Panel]) -> Iterator[Row]:
         changes = [mean_of(panel.music.change for panel in point) for point in points]
         for point, change in zip(points, changes, strict=True):
             own = labels(point[0]) | {"setting": setting} | mean_figures(point)
-            yield rounded(own | with_interval("vs_highest_snr", change - changes[0]))
+            yield rounded(own | with_interval("vs_highest_snr", change - changes[0], DIFFERENCE))
 
 
 def _chart(found: Findings) -> Any:

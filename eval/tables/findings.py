@@ -8,18 +8,22 @@ from bgmbench.audio.features import Features
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.tables import (
     accuracy,
+    causes,
     choosing,
     contrasts,
     diagnostics,
+    families,
     genres,
     listening,
     overall,
     paradoxes,
     probes,
     ranking,
+    stability,
     strategies,
     study,
     summary,
+    thresholds,
     tracks,
 )
 from bgmbench.eval.tables.common.evidence import Evidence
@@ -33,8 +37,9 @@ TABLES: dict[str, Table[Any]] = {
     table.name: table
     for table in (
         *(ranking.RANKING, ranking.DIFFERENCES, overall.OVERALL),
-        *(summary.SUMMARY, summary.FLOORS, summary.BY_GENRE),
+        *(summary.SUMMARY, stability.STABILITY, causes.CAUSES, causes.BREAKDOWN, summary.FLOORS, summary.BY_GENRE),
         *(tracks.BY_TRACK, tracks.TRACK_MATRIX, tracks.ACOUSTICS, genres.GENRES, genres.GENRE_TESTS),
+        *(families.BY_FAMILY, families.BY_CONDITION, thresholds.THRESHOLDS, thresholds.LOSSES),
         *(contrasts.BY_SNR, contrasts.CONTRASTS, diagnostics.DIAGNOSTICS),
         *(probes.TEXT_CONTROL, probes.MUSIC_ONLY_CONTROL, probes.TRANSCRIPTS, probes.MISHEARING, study.STUDY),
         *(choosing.DIMENSIONS, choosing.CANDIDATES, choosing.POSITIONS, choosing.CHOOSE_MUSIC),

@@ -5,33 +5,35 @@ every item is asked under every track, that is its score less the mean score. Wh
 fair, because each item is set against its own clean twin. White noise and added genres are listed, but are not part of
 the mean.
 
-A genre's pairs come from a few recordings, so the tests shuffle the genre labels over tracks, never over pairs.
+A genre's pairs come from a few recordings, and one artist's recordings sound alike. So the tests take the mean of each
+artist's tracks in a genre, and shuffle the genre labels over those means.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped
 from bgmbench.eval.stats.intervals import ROUNDING, Estimate, mean_of
-from bgmbench.eval.stats.significance import between_groups
+from bgmbench.eval.stats.significance import Tested, between_groups, can_be_significant
 from bgmbench.eval.tables.common.cells import TEST, TWO_INTERVALS, WHO, counts, effect_over_tracks, number, p_value, yes
 from bgmbench.eval.tables.common.charts import BENEFIT, SOFT, data_of
-from bgmbench.eval.tables.common.evidence import each_view
+from bgmbench.eval.tables.common.evidence import each_view, tested_together
 from bgmbench.eval.tables.common.rows import (
     ALL,
+    DIFFERENCE,
     Number,
     OfSetting,
     Row,
     Test,
     View,
-    corrected,
     view,
     with_both_intervals,
 )
 from bgmbench.eval.tables.common.sentences import rows_where
 from bgmbench.eval.tables.common.table import Figure, Findings, Table
-from bgmbench.eval.tables.tracks import track_effects
+from bgmbench.eval.tables.tracks import artists_of, track_effects
 from bgmbench.schemas.dataset import WHITE_NOISE, Track
 
 
@@ -53,10 +55,12 @@ class GenreTestRow(OfSetting, Test):
     genres: int
     tracks: int
     between_genres_pct: Number
+    artists: int
+    note: str
 
 
 def genre_table(panels: Sequence[Panel], tracks: Mapping[str, Track]) -> list[Row]:
-    """Best first. Each genre is tested against the mean's other tracks, and those tests are one family."""
+    """Best first. Each genre is tested against the mean's other tracks."""
     effects, in_mean, rows = track_effects(panels), _genres_in_mean(panels), []
     genres = {track: genre for panel in panels for track, genre in panel.genres.items() if track in effects}
     for genre in (*sorted(set(genres.values())), WHITE_NOISE):
@@ -64,34 +68,50 @@ def genre_table(panels: Sequence[Panel], tracks: Mapping[str, Track]) -> list[Ro
             continue
         members = [track for track in effects if genres[track] == genre]
         compared = [track for track in effects if track in members or track in in_mean]
-        sides = [track in members for track in compared]
-        test = between_groups([effects[track] for track in compared], sides, panels[0].seed)
+        test, too_few = _tested(panels, {track: effects[track] for track in compared}, genres, genre)
+        notes = (_artist_note([tracks[track] for track in members if track in tracks]), too_few)
         rows.append(
             {"genre": genre, **view(panels[0]), "in_music_mean": genre in in_mean.values(), "tracks": len(members)}
-            | with_both_intervals("vs_music_mean", mean_of(models))
+            | with_both_intervals("vs_music_mean", mean_of(models), DIFFERENCE)
             | {"models_above": sum(model.value > ROUNDING for model in models), "models": len(models)}
-            | {"note": _artist_note([tracks[track] for track in members if track in tracks]), "p_value": test.p_value}
+            | {"note": "; ".join(filter(None, notes)), "p_value": test.p_value}
         )
-    return sorted(corrected(rows), key=lambda row: (row["genre"] == WHITE_NOISE, -row["vs_music_mean_pp"]))
+    return sorted(rows, key=lambda row: (row["genre"] == WHITE_NOISE, -round(row["vs_music_mean_pp"], 4)))
 
 
 def genre_tests(panels: Sequence[Panel]) -> list[Row]:
-    """Whether the genres of the music mean differ at all: overall, for each model and for each setting. One family."""
+    """Whether the genres of the music mean differ at all: overall, by model, by setting, and by both."""
     models, settings = by_model(panels), grouped(panels, lambda panel: panel.setting)
     scopes = {(ALL, ALL): panels}
     scopes |= {(model, ALL): own for model, own in models.items() if len(models) > 1}
     scopes |= {(ALL, setting): own for setting, own in settings.items() if len(settings) > 1}
+    scopes |= {(p.model, p.setting): [p] for p in panels if len(models) > 1 and len(settings) > 1}
     rows = []
     for (model, setting), own in scopes.items():
         in_mean = _genres_in_mean(own)
         effects = {track: effect for track, effect in track_effects(own).items() if track in in_mean}
         genres = [in_mean[track] for track in effects]
-        test = between_groups(list(effects.values()), genres, own[0].seed)
+        test, too_few = _tested(own, effects, in_mean)
         rows.append(
             {"model": model, "setting": setting, **view(own[0]), "genres": len(set(genres)), "tracks": len(genres)}
-            | {"between_genres_pct": 100 * test.statistic, "p_value": test.p_value}
+            | {"between_genres_pct": 100 * test.statistic, "p_value": test.p_value, "p_holm": None, "significant": None}
+            | {"artists": len(set(artists_of(own, effects))), "note": too_few}
         )
-    return corrected(rows)
+    return rows
+
+
+def _tested(
+    panels: Sequence[Panel], effects: Mapping[str, float], genres: Mapping[str, str], one: str | None = None
+) -> tuple[Tested, str]:
+    """All the genres against each other, or `one` against the rest. Also a note, if artists leave no test."""
+    units: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for (track, effect), artist in zip(effects.items(), artists_of(panels, effects), strict=True):
+        units[genres[track], artist].append(effect)
+    sides = [genre if one is None else genre == one for genre, _ in units]
+    is_one_artists = sides.count(True) == 1 and any(genre == one and own[1:] for (genre, _), own in units.items())
+    if len(units) < len(effects) and len(set(sides)) > 1 and (is_one_artists or not can_be_significant(sides)):
+        return Tested(), "too few artists for a test"
+    return between_groups([fmean(own) for own in units.values()], sides, panels[0].seed), ""
 
 
 def _genres_in_mean(panels: Sequence[Panel]) -> dict[str, str]:
@@ -132,8 +152,8 @@ def _chart(found: Findings) -> Any:
 
 def _headline(found: Findings) -> str:
     if not (tests := [row for row in GENRE_TESTS.of(found) if row["p_value"] is not None]):
-        return "There are too few tracks or flips to test it."
-    shuffled, differing = "With the genre labels shuffled over tracks", sum(row["significant"] for row in tests)
+        return "There are too few artists or flips to test it."
+    shuffled, differing = "With the genre labels shuffled over artists", sum(bool(row["significant"]) for row in tests)
     if not tests[1:]:
         verdict = "differ" if differing else "do not differ significantly"
         return f"{shuffled}, the genres {verdict} (p = {tests[0]['p_value']:.2g})."
@@ -146,11 +166,11 @@ def _headline(found: Findings) -> str:
 GENRES = Table(
     name="genres",
     row=AgainstMeanRow,
-    compute=lambda evidence: (row for own in evidence.views for row in genre_table(own, evidence.tracks)),
+    compute=tested_together(lambda e: (row for own in e.views for row in genre_table(own, e.tracks))),
     each="genre, and white noise",
     title="Genres against the music mean",
     caption="The genre's change less that under all music, in points, with models and settings weighted equally. "
-    f"{TWO_INTERVALS} The tests shuffle genre labels over tracks.",
+    f"{TWO_INTERVALS} The tests shuffle genre labels over artists.",
     cells={"Genre": "genre", **effect_over_tracks("Against the mean", "vs_music_mean")}
     | {"Models above": lambda row: f"{row['models_above']} of {row['models']}"}
     | {"p, Holm": p_value("p_holm"), "In the mean": yes("in_music_mean"), "Note": "note"},
@@ -160,8 +180,8 @@ GENRES = Table(
         "genres",
         _chart,
         "Each genre's change against the music mean, with intervals",
-        "The thick line is the 95% interval for these tracks. The thin one, for genres of five tracks or more, is for "
-        "other tracks like them. Grey is not part of the mean.",
+        "The thick line is the 95% interval for these tracks. The thin one, for genres of five artists or more, is for "
+        "other artists like them. Grey is not part of the mean.",
     ),
     excerpt=rows_where("genres"),
     per_view=True,
@@ -169,10 +189,14 @@ GENRES = Table(
 GENRE_TESTS = Table(
     name="genre_tests",
     row=GenreTestRow,
-    compute=each_view(genre_tests),
-    each="model, setting, and all together",
+    compute=tested_together(each_view(genre_tests)),
+    each="model and setting, and their means",
     title="Do the genres differ at all?",
-    caption="The percentage of the variance of the tracks' effects that lies between genres, against shuffled labels.",
-    cells={**WHO, **counts(genres="Genres", tracks="Tracks"), "Between genres": number("between_genres_pct", ".1f")}
-    | TEST,
+    caption="The percentage of the variance of the artists' effects that lies between genres, against shuffled labels.",
+    cells={
+        **WHO,
+        **counts(genres="Genres", tracks="Tracks", artists="Artists"),
+        "Between genres": number("between_genres_pct", ".1f"),
+    }
+    | {**TEST, "Note": "note"},
 )

@@ -27,7 +27,7 @@ from bgmbench.eval.tables.common.cells import (
     who,
     yes,
 )
-from bgmbench.eval.tables.common.evidence import each_model
+from bgmbench.eval.tables.common.evidence import each_model, tested_together
 from bgmbench.eval.tables.common.means import Measures, Scoped, scope, scoped_rows
 from bgmbench.eval.tables.common.rows import (
     ACCURACY,
@@ -36,7 +36,6 @@ from bgmbench.eval.tables.common.rows import (
     OfCategory,
     Row,
     Test,
-    corrected,
     rounded,
     with_interval,
 )
@@ -124,8 +123,8 @@ def error_rows(panels: Sequence[Panel]) -> Iterator[Row]:
 
 
 def answerable_rows(panels: Sequence[Panel]) -> list[Row]:
-    """Whether a setting's accuracy under a control is above chance. The one-sided tests are one family."""
-    return corrected([_answerable_row(panel.asking(probe)) for panel in panels for probe in _asked(panel, CONTROLS)])
+    """Whether a setting's accuracy under a control is above chance, in a one-sided test."""
+    return [_answerable_row(panel.asking(probe)) for panel in panels for probe in _asked(panel, CONTROLS)]
 
 
 def count_rows(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -264,11 +263,11 @@ ERRORS = Table(
 ANSWERABLE = Table(
     name="answerable",
     row=AnswerableRow,
-    compute=each_model(answerable_rows),
+    compute=tested_together(each_model(answerable_rows)),
     each="model, setting and probe without the audio",
     title="Settings that can be answered without the audio",
     caption="Accuracy under each control, in percent. Flagged: above chance in a one-sided test, corrected for all of "
-    "the model's tests. A model that always gives the commonest answer scores that column.",
+    "the table's tests. A model that always gives the commonest answer scores that column.",
     cells={**who(), "Control": "probe", **ITEMS, **AGAINST_CHANCE, **rates(commonest_answer="Commonest answer")}
     | {**TEST, "Flagged": yes("significant")},
     excerpt=rows_where("answerable", lambda row: row["significant"]),

@@ -119,16 +119,8 @@ def _clean_gap(panel: Panel, twins: list[Panel]) -> Measures:
 def _music_gap(panel: Panel, twins: list[Panel]) -> Measures:
     """Each item is set against its own clean clip first, so twins need not have the same tracks."""
 
-    def over_tracks(values_of: Values) -> Values:
-        def measure(own: Panel) -> Floats:
-            counts = own.music.present.sum(axis=1, keepdims=True)
-            totals = np.where(own.music.present, values_of(own), 0).sum(axis=1, keepdims=True)
-            return np.asarray(totals / np.where(counts, counts, np.nan))
-
-        return measure
-
-    count, twin_before, before = _against_twins(panel, twins, over_tracks(lambda own: own.music.before))
-    _, twin_after, after = _against_twins(panel, twins, over_tracks(lambda own: own.music.after))
+    count, twin_before, before = _against_twins(panel, twins, lambda own: own.music.by_item(own.music.before))
+    _, twin_after, after = _against_twins(panel, twins, lambda own: own.music.by_item(own.music.after))
     gaps = {"gap_clean_pp": before.value, "gap_music_pp": after.value, "gap_change_pp": after - before}
     return {"twins": count, "twin_change_pp": twin_after - twin_before} | gaps
 

@@ -1,5 +1,6 @@
 """The controls that tell hearing from thinking: the question as text, the music alone, and a transcript."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -124,7 +125,7 @@ def transcript_rows(panel: Panel) -> Iterator[Row]:
                 labels(panel)
                 | {"probe": panel.probe, "genre": genre, "pairs": pairs.count}
                 | {"clean_wer_pct": pairs.percent(pairs.before), "wer_pct": pairs.percent(pairs.after)}
-                | with_interval("wer_change", pairs.change)
+                | with_interval("wer_change", pairs.change, (-math.inf, math.inf))
                 | {"missing": pairs.missing}
             )
 

@@ -55,7 +55,7 @@ def _figures(plain: Panel, panel: Panel) -> Measures:
 
 
 def _gains(evidence: Evidence) -> Iterator[Row]:
-    answers = sorted(evidence.of_probe("answer"), key=lambda panel: panel.mixed)
+    answers = sorted(evidence.answers, key=lambda panel: panel.mixed)
     return (row for own in grouped(answers, lambda p: (p.mixed, p.model, p.snr_db)).values() for row in gain_rows(own))
 
 

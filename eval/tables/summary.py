@@ -3,16 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from bgmbench.audio.conditions import CONDITIONS
 from bgmbench.eval.grading import GRADER_VERSION
-from bgmbench.eval.panels.panel import Panel, by_model
+from bgmbench.eval.panels.panel import BASIS, REPEAT, Panel, by_model
 from bgmbench.eval.stats.intervals import Estimate, mean_of
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.tables.common.cells import (
     ACCURACIES,
+    FLIP_RATE,
     FLIPS,
     PAIRS,
     SUBSETS,
@@ -31,6 +33,7 @@ from bgmbench.eval.tables.common.rows import (
     ACCURACY,
     CHANGE,
     Change,
+    FlipRate,
     Number,
     OfSetting,
     Row,
@@ -40,10 +43,21 @@ from bgmbench.eval.tables.common.rows import (
     with_interval,
 )
 from bgmbench.eval.tables.common.table import Figure, Findings, Table
-from bgmbench.schemas.dataset import PLACEBO, WHITE_NOISE
+from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
 
-_MARKS = {"repeat": "Asking again", PLACEBO: "Faint noise (placebo)", WHITE_NOISE: "White noise"}
-_SHAPES = {"repeat": "circle", PLACEBO: "M-.15,-1.7h.3v3.4h-.3z", WHITE_NOISE: "diamond"}
+
+class Control(NamedTuple):
+    label: str
+    flip_column: str
+
+
+CONTROLS = {
+    REPEAT: Control(CONDITIONS[CLEAN].label, "repeat_flip_pct"),
+    PLACEBO: Control(CONDITIONS[PLACEBO].label, "placebo_flip_pct"),
+    WHITE_NOISE: Control(CONDITIONS[WHITE_NOISE].label, "noise_flip_pct"),
+}
+"""What every run asks beside the music, and the summary has columns for."""
+_SHAPES = dict(zip(CONTROLS, ("circle", "M-.15,-1.7h.3v3.4h-.3z", "diamond"), strict=True))
 FEWEST_FLIPPED_CLUSTERS = 5
 """With fewer, the bootstrap has seen too little of the spread to say what a run rules out."""
 
@@ -74,7 +88,7 @@ class Effect(Change, Flips):
     missing: int
 
 
-class MeanEffect(Effect):
+class MeanEffect(Effect, FlipRate):
     settings: int
     music_lo: Number
     music_hi: Number
@@ -94,9 +108,8 @@ class SettingEffect(OfSetting, Effect):
     grader_version: int | None
 
 
-class SummaryRow(SettingEffect):
-    flip_lo: Number
-    flip_hi: Number
+class SummaryRow(SettingEffect, FlipRate):
+    snr_basis: str | None
 
 
 class GenreRow(SettingEffect):
@@ -113,13 +126,14 @@ class FloorRow(OfSetting, Change, Flips):
 
 
 def summary_row(panel: Panel) -> Row:
-    low, high = panel.music.mean(panel.music.flips).over_items.interval(*ACCURACY)
-    return _row(panel, panel.music, {}) | rounded({"flip_lo": low, "flip_hi": high})
+    flips = with_interval("flip", panel.music.flip_rate, ACCURACY, "pct")
+    return effect_row(panel, panel.music) | rounded(flips) | {"snr_basis": panel.audio.get(BASIS)}
 
 
 def genre_rows(panel: Panel) -> Iterator[Row]:
     for genre, pairs in panel.by_genre.items():
-        yield _row(panel, pairs, {"genre": genre, "in_music_mean": genre not in panel.added_genres})
+        named = {"model": panel.model, "setting": panel.setting, "genre": genre}
+        yield named | {"in_music_mean": genre not in panel.added_genres} | effect_row(panel, pairs)
 
 
 def floor_rows(panel: Panel) -> Iterator[Row]:
@@ -128,11 +142,9 @@ def floor_rows(panel: Panel) -> Iterator[Row]:
     An engine that repeats itself exactly has no repeat flips, and may still flip at any change of the samples. So an
     excess over the repeat does not make flips the music's own; the placebo and the white noise are the tests of that.
     """
-    for control, pairs in panel.controls.items():
+    for control, pairs in (panel.controls | panel.floors).items():
         if pairs.count:
-            asked = pairs.present.sum(axis=1, keepdims=True)
-            floor = pairs.flips.sum(axis=1, keepdims=True) / np.maximum(asked, 1)
-            excess = panel.music.mean(panel.music.flips - floor, among=asked > 0)
+            excess = panel.music.mean(panel.music.flips - pairs.by_item(pairs.flips), pairs.covered[:, np.newaxis])
             yield rounded(
                 labels(panel)
                 | {"control": control, "pairs": pairs.count}
@@ -154,6 +166,7 @@ def mean_figures(panels: Sequence[Panel]) -> Row:
         | _change(change, [panel.music for panel in panels])
         | {name: fmean(fmean(each[name] for each in own) for own in rates) for name in rates[0][0]}
         | {"missing": sum(panel.music.missing for panel in panels)}
+        | with_interval("flip", mean_of(mean_of(p.music.flip_rate for p in own) for own in models), ACCURACY, "pct")
     )
 
 
@@ -189,14 +202,14 @@ def _rates(panel: Panel, pairs: Pairs) -> Row:
     }
 
 
-def _row(panel: Panel, pairs: Pairs, genre: Row) -> Row:
+def effect_row(panel: Panel, pairs: Pairs) -> Row:
+    """The columns of `SettingEffect`, for some of a panel's pairs."""
     controls_missing = sum(control.missing for control in panel.controls.values())
     by_track, planned = pairs.change_by_column, pairs.count + pairs.missing
     tracks = pairs.other.asked.sum(axis=1)
     row = {
         "model": panel.model,
         "setting": panel.setting,
-        **genre,
         "snr_db": panel.snr_db,
         "probe": panel.probe,
         "strategy": panel.strategy,
@@ -221,12 +234,13 @@ def _row(panel: Panel, pairs: Pairs, genre: Row) -> Row:
 def _chart(found: Findings) -> Any:
     import altair as alt
 
-    summary, floors = found["summary"], found["floors"]
+    summary, floors = found["summary"], [row for row in found["floors"] if row["control"] in CONTROLS]
+    marked = {name: control.label.capitalize() for name, control in CONTROLS.items()}
     models = list(dict.fromkeys(row["model"] for row in summary))
     by_setting = len(models) == 1 or len({row["setting"] for row in summary}) > 1
     marks: list[Row] = [
         {"row": row["setting" if by_setting else "model"], "block": row["model" if by_setting else "setting"]}
-        | {"place": models.index(row["model"]), "floor": _MARKS.get(row.get("control", "")), "side": side}
+        | {"place": models.index(row["model"]), "floor": marked.get(row.get("control", "")), "side": side}
         | {"share": sign * row[column]}
         for row in (*summary, *floors)
         for side, column, sign in (
@@ -245,8 +259,8 @@ def _chart(found: Findings) -> Any:
     )
     sides = alt.Scale(domain=[mark["side"] for mark in marks[:2]], range=[HARM, BENEFIT])
     bars = base.transform_filter("!datum.floor").mark_bar(height={"band": 0.72})
-    controls = [control for control in _MARKS if any(row["control"] == control for row in floors)]
-    shapes = alt.Scale(domain=[_MARKS[name] for name in controls], range=[_SHAPES[name] for name in controls])
+    controls = [control for control in marked if any(row["control"] == control for row in floors)]
+    shapes = alt.Scale(domain=[marked[name] for name in controls], range=[_SHAPES[name] for name in controls])
     points = base.transform_filter("datum.floor").mark_point(stroke=INK, fill="white", size=55, opacity=1)
     layers = alt.layer(
         bars.encode(alt.Color("side:N", title=None, scale=sides)),
@@ -282,7 +296,13 @@ SUMMARY = Table(
     title="Each model and setting",
     caption=f"{UNITS} {TWO_INTERVALS} Detectable: the smallest true change that would be found four times in five.",
     cells={**WHO, **PAIRS, **ACCURACIES, **effect_over_tracks("Change", "change")}
-    | {"Detectable": number("detectable_pp"), **FLIPS, **CONTROL_CELLS, **rates(strings_differ="Strings differ")}
+    | {
+        "Detectable": number("detectable_pp"),
+        **FLIPS,
+        **FLIP_RATE,
+        **CONTROL_CELLS,
+        **rates(strings_differ="Strings differ"),
+    }
     | {"Tracks up/down/level": lambda row: f"{row['tracks_up']}/{row['tracks_down']}/{row['tracks_level']}"}
     | rates(truncated="Truncated", unparsed="Unparsed", missing="Missing"),
     question="Benefit against harm",

@@ -6,20 +6,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from bgmbench.audio.features import Features
 from bgmbench.eval.panels.panel import Panel, by_model
 from bgmbench.eval.stats.significance import rank_correlation
 from bgmbench.eval.tables.common.cells import FLIPS, PAIRS, SUBSETS, TEST, UNITS, WHO, count, signed
 from bgmbench.eval.tables.common.charts import BENEFIT, CHANGE_AXIS, HARM, data_of
+from bgmbench.eval.tables.common.evidence import tested_together
 from bgmbench.eval.tables.common.rows import (
     ALL,
+    CHANGE,
     Number,
     OfModel,
     OfSetting,
     Row,
     Test,
     View,
-    corrected,
     labels,
     rounded,
     view,
@@ -64,6 +67,7 @@ class FeatureRow(OfModel, Test):
     feature: str
     tracks: int
     spearman: Number
+    artists: int
 
 
 def track_rows(panel: Panel) -> Iterator[Row]:
@@ -96,15 +100,15 @@ def matrix_rows(panels: Sequence[Panel], tracks: Mapping[str, Track], features: 
         {"track": track, "genre": genres[track], **view(panels[0])}
         | {name: getattr(tracks.get(track), name, None) for name in ("title", "artist", "licence")}
         | {name: getattr(features.get(track), name, None) for name in Features._fields}
-        | {"change_pp": effect}
-        | {MODEL_COLUMN + model: effects.get(track) for model, effects in models.items()}
+        | {"change_pp": _possible(effect)}
+        | {MODEL_COLUMN + model: _possible(effects.get(track, math.nan)) for model, effects in models.items()}
         for track, effect in track_effects(panels).items()
     ]
     return sorted(map(rounded, rows), key=lambda row: row["genre"])
 
 
 def feature_rows(panels: Sequence[Panel], features: Mapping[str, Features]) -> list[Row]:
-    """Rank correlations over the tracks of the music mean, corrected as one family."""
+    """Rank correlations over the music mean. One artist's tracks sound alike, so their mean is one point."""
     if not features:
         return []
     rows, in_mean = [], {track for panel in panels for track in panel.music.tracks if track in features}
@@ -112,10 +116,23 @@ def feature_rows(panels: Sequence[Panel], features: Mapping[str, Features]) -> l
         effects = {track: effect for track, effect in track_effects(own).items() if track in in_mean}
         for name in Features._fields:
             values = {track: v for track in effects if not math.isnan(v := getattr(features[track], name))}
-            test = rank_correlation([effects[track] for track in values], list(values.values()), own[0].seed)
+            artists = artists_of(own, values)
+            means = [_means({by: each[t]} for t, by in zip(values, artists, strict=True)) for each in (effects, values)]
+            test = rank_correlation(list(means[0].values()), list(means[1].values()), own[0].seed)
             row = {"model": model, **view(own[0]), "feature": name, "tracks": len(values)}
-            rows.append(row | {"spearman": test.statistic, "p_value": test.p_value})
-    return corrected(rows)
+            rows.append(row | {"spearman": test.statistic, "p_value": test.p_value, "artists": len(means[0])})
+    return rows
+
+
+def artists_of(panels: Sequence[Panel], tracks: Iterable[str]) -> list[str]:
+    """A track whose artist is not known is its own."""
+    known = {track: artist for panel in panels for track, artist in panel.artists.items()}
+    return [known.get(track, track) for track in tracks]
+
+
+def _possible(effect: float) -> float:
+    """The mean change plus a distance from it can pass what a change can be."""
+    return float(np.clip(effect, *CHANGE))
 
 
 def _distances(panel: Panel) -> dict[str, float]:
@@ -192,6 +209,8 @@ def _heat_map_caption(found: Findings) -> str:
 
 def _correlations(found: Findings) -> str:
     tests = [row["significant"] for row in found["acoustics"] if row["p_value"] is not None]
+    if not tests:
+        return "There are too few artists or flips to test it."
     verb = "are" if sum(tests) > 1 else "is"
     return f"After correction, {sum(tests) or 'none'} of the {len(tests)} rank correlations {verb} significant."
 
@@ -220,11 +239,12 @@ TRACK_MATRIX = Table(
 ACOUSTICS = Table(
     name="acoustics",
     row=FeatureRow,
-    compute=lambda e: (row for own in e.views for row in feature_rows(own, e.features)),
+    compute=tested_together(lambda e: (row for own in e.views for row in feature_rows(own, e.features))),
     each="model and acoustic feature",
     title="Effect against acoustic features",
-    caption="Rank correlations over tracks between a feature and the change in accuracy. They show no cause.",
-    cells={"Model": "model", "Feature": "feature", "Tracks": count("tracks"), "Spearman": signed("spearman"), **TEST},
+    caption="Rank correlations between a feature and the change in accuracy, with one point for each artist. They "
+    "show no cause.",
+    cells={"Model": "model", "Feature": "feature", "Artists": count("artists"), "Spearman": signed("spearman"), **TEST},
     headline=_correlations,
     figure=Figure(
         "acoustics",

@@ -1,11 +1,13 @@
 """Scores and responses made to order. No model gave them."""
 
+import dataclasses
+
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from bgmbench.eval.panels.sources import table_panels
-from bgmbench.eval.protocol.requests import plan_keys
+from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.reporting.inputs import read_inputs
 from bgmbench.eval.tables.findings import findings
 from bgmbench.loaders.scores import Condition, ScoredSetting
@@ -22,18 +24,24 @@ def tracks_of(genres):
     return {f"{genre}_{place:02}": genre for place, genre in enumerate(genres)}
 
 
-def panel_of(clean, music, genres=None, *, model="m", setting="s", snr_db=10.0, clusters=None, first=0, **controls):
-    """`music` is items by tracks, with NaN for a failed request. `controls` are `white_noise`, `placebo`, `repeat`."""
+def panel_of(
+    clean, music, genres=None, *, model="m", setting="s", snr_db=10.0, clusters=None, first=0, artists="", **controls
+):
+    """`music` is items by tracks, with NaN for a failed request. `controls` are `repeat` and conditions."""
     music = np.array(music, dtype=float)
     tracks = tracks_of(genres or ["jazz"] * music.shape[1])
     names = {"white_noise": ("white_noise", snr_db, 0), "placebo": ("placebo", None, 0), "repeat": ("clean", None, 1)}
-    conditions = [("clean", None, 0), *(names[name] for name in controls), *((t, snr_db, 0) for t in tracks)]
+    conditions = [
+        ("clean", None, 0),
+        *(names.get(name, (name, None, 0)) for name in controls),
+        *((t, snr_db, 0) for t in tracks),
+    ]
     scores = np.column_stack([clean, *controls.values(), music])
     items = [f"q{first + row:04}" for row in range(len(music))]
     cells = np.nonzero(scores != NOT_ASKED)
     own = dict(zip(items, items if clusters is None else map(str, clusters), strict=True))
     scored = ScoredSetting(model, setting, own, tuple(Condition(*c) for c in conditions), tracks, *cells, scores[cells])
-    [panel] = table_panels(scored)
+    [panel] = table_panels(dataclasses.replace(scored, artists=dict(zip(tracks, artists, strict=False))))
     return panel
 
 

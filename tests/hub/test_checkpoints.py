@@ -6,7 +6,7 @@ import pytest
 
 from bgmbench.hub import checkpoints
 from bgmbench.hub.checkpoints import PINNED, fetch_checkpoint
-from bgmbench.schemas.model import ModelRecipe
+from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.recipe import CheckRecipe
 
 ROOT = Path(__file__).parents[2]
@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 def test_every_packaged_checkpoint_is_pinned_by_commit():
     demo = tomllib.loads((ROOT / "cli/demo_model.toml").read_text())
     recipes = [tomllib.loads(path.read_text()) for path in (ROOT / "builders").rglob("packaged/*.toml")]
-    named = {demo["whisper"], demo["llm"], ModelRecipe("m").whisper, ModelRecipe("m").llm, CheckRecipe().model}
+    named = {demo["whisper"], demo["llm"], ModelSpec("m").whisper, ModelSpec("m").llm, CheckRecipe().model}
     named |= {recipe["check"]["model"] for recipe in recipes if "model" in recipe.get("check", {})}
     assert recipes and named <= PINNED.keys()
     assert all(re.fullmatch("[0-9a-f]{40}", commit) for commit in PINNED.values())

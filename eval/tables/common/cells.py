@@ -8,7 +8,7 @@ from bgmbench.eval.tables.common.rows import Row
 Cell = Callable[[Row], str]
 Cells = dict[str, str | Cell]
 UNITS = "Rates are percentages of pairs, and changes are in points."
-TWO_INTERVALS = "The 95% interval resamples questions; the one with tracks resamples the tracks too."
+TWO_INTERVALS = "The 95% interval resamples questions; the one with tracks resamples the tracks too, by artist."
 SUBSETS = "Where items have only some tracks, each row has its own items: compare changes, never accuracies."
 MEANS = "In a mean, settings are weighted equally."
 
@@ -52,9 +52,10 @@ def effect(heading: str, name: str) -> Cells:
     return {heading: signed(f"{name}_pp"), "95% interval": interval(name)}
 
 
-def named_effect(heading: str, name: str) -> Cells:
+def named_effect(heading: str, name: str, signs: bool = True) -> Cells:
     """`effect`, for a table with several intervals, whose headings must differ."""
-    return {heading: signed(f"{name}_pp"), f"{heading}, 95%": interval(name)}
+    form = "+z.2f" if signs else "z.2f"
+    return {heading: number(f"{name}_pp", form), f"{heading}, 95%": interval(name, form)}
 
 
 def effect_over_tracks(heading: str, name: str) -> Cells:
@@ -71,4 +72,5 @@ PAIRS, ITEMS, MISSING = counts(pairs="Pairs"), counts(items="Items"), counts(mis
 ACCURACIES, FLIPS = rates(clean="Clean", music="Music"), rates(benefit="Benefit", harm="Harm", flip="Flips")
 AGAINST_CHANCE: Cells = rates(accuracy="Accuracy") | {"95% interval": interval("accuracy", ".2f")}
 AGAINST_CHANCE |= rates(chance="Chance")
+FLIP_RATE: Cells = rates(flip="Flips") | {"Flips, 95%": interval("flip", ".2f")}
 TEST: Cells = {"p": p_value("p_value"), "p, Holm": p_value("p_holm")}

@@ -14,11 +14,11 @@ LEGEND = (
 
 
 def percent(value: float | None) -> str:
-    return NOTHING if value is None else f"{value:.1f}"
+    return NOTHING if value is None else f"{value:z.1f}"
 
 
 def signed(value: float | None) -> str:
-    return NOTHING if value is None else f"{value:+.1f}"
+    return NOTHING if value is None else f"{value:+z.1f}"
 
 
 def at_snr(snr_db: float | None) -> str:
@@ -55,11 +55,15 @@ FIGURES: dict[str, Callable[[Row], str]] = {
         NOTHING if row["change_lo"] is None else f"{row['change_lo']:+.1f} to {row['change_hi']:+.1f}"
     ),
     "Flips": _rate("flip_pct"),
+    "Flips, 95%": lambda row: NOTHING if row["flip_lo"] is None else f"{row['flip_lo']:.1f} to {row['flip_hi']:.1f}",
     "Repeat flips": _rate("repeat_flip_pct"),
     "Placebo flips": _rate("placebo_flip_pct"),
     "Noise flips": _rate("noise_flip_pct"),
 }
-RANKED = ("Music", "Clean", "Change", "95% interval", "Flips", "Repeat flips", "Placebo flips", "Noise flips")
+RANKED = {name: FIGURES[name] for name in ("Music", "Clean", "Change", "95% interval", "Flips", "Flips, 95%")}
+RANKED |= {"Fragile": _rate("fragile_pp"), "Systematic": _rate("systematic_pp")}
+RANKED |= {name: FIGURES[name] for name in ("Repeat flips", "Placebo flips", "Noise flips")}
+"""The figures of a ranking."""
 
 
 def sections(rows: Sequence[Row]) -> dict[str, list[Row]]:

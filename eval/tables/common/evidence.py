@@ -7,8 +7,9 @@ from typing import Any, TypeVar, cast
 
 from bgmbench.audio.features import Features
 from bgmbench.eval.panels.panel import Panel, grouped, without_twins
+from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.strategies import PLAIN
-from bgmbench.eval.tables.common.rows import Row
+from bgmbench.eval.tables.common.rows import Row, corrected
 from bgmbench.schemas.dataset import Track
 
 T = TypeVar("T")
@@ -35,9 +36,14 @@ class Evidence:
         return [panel for panel in self.panels if panel.probe == probe]
 
     @cached_property
+    def answers(self) -> list[Panel]:
+        """The panels of the question itself, with and without backgrounds."""
+        return self.of_probe(ANSWER.name)
+
+    @cached_property
     def mixed(self) -> list[Panel]:
         """The answers under backgrounds: a panel for each model, setting, SNR and strategy."""
-        return [panel for panel in self.of_probe("answer") if panel.mixed]
+        return [panel for panel in self.answers if panel.mixed]
 
     @cached_property
     def paired(self) -> list[Panel]:
@@ -60,10 +66,15 @@ def each_model(rows_of: Callable[[list[Panel]], Iterable[Row]], mixed: bool = Fa
     """A table's `compute`, from a function of the answers of one model, SNR and strategy: clean, or `mixed`."""
 
     def compute(evidence: Evidence) -> list[Row]:
-        answers = (panel for panel in evidence.of_probe("answer") if panel.mixed == mixed)
+        answers = (panel for panel in evidence.answers if panel.mixed == mixed)
         return [row for own in grouped(answers, lambda p: (p.model, p.view)).values() for row in rows_of(own)]
 
     return compute
+
+
+def tested_together(compute: Callable[[Evidence], Iterable[Row]]) -> Callable[[Evidence], list[Row]]:
+    """A table's `compute`, corrected for all of its tests, because a reader sees them together."""
+    return lambda evidence: corrected(compute(evidence))
 
 
 def _prominence(view: Sequence[Panel]) -> tuple[bool, int, float]:

@@ -7,7 +7,17 @@ from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, grouped, without_twins
 from bgmbench.eval.stats.intervals import Estimate, mean_of
-from bgmbench.eval.tables.common.rows import ACCURACY, ALL, CHANGE, OfCategory, Row, rounded, view, with_interval
+from bgmbench.eval.tables.common.rows import (
+    ACCURACY,
+    ALL,
+    CHANGE,
+    DIFFERENCE,
+    OfCategory,
+    Row,
+    rounded,
+    view,
+    with_interval,
+)
 
 Measures = dict[str, Any]
 """Of one setting, by column: counts, which add up; plain figures; and estimates, which get an interval.
@@ -31,7 +41,7 @@ def mean_row(parts: Sequence[Measures]) -> Row:
     for column, first in parts[0].items():
         if isinstance(first, Estimate):
             name, _, unit = column.rpartition("_")
-            limits = ACCURACY if unit == "pct" else () if name in _OF_DIFFERENCES else CHANGE
+            limits = ACCURACY if unit == "pct" else DIFFERENCE if name in _OF_DIFFERENCES else CHANGE
             row |= with_interval(name, mean_of(part[column] for part in counted), limits, unit)
         elif isinstance(first, int):
             row[column] = sum(part[column] for part in parts)

@@ -5,7 +5,7 @@ have four decimals.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
 from bgmbench.eval.panels.panel import Panel
@@ -18,8 +18,8 @@ Number = float | None
 """None where the figure cannot be had."""
 ALL = "(all)"
 """In place of a model or a setting: the mean over them, weighted equally."""
-ACCURACY, CHANGE = (0, 100), (-100, 100)
-"""The values that a figure can take, which bound its interval."""
+ACCURACY, CHANGE, DIFFERENCE = (0, 100), (-100, 100), (-200, 200)
+"""The values that a share, a change and a difference of changes can take. They bound an interval."""
 
 
 class View(TypedDict):
@@ -47,10 +47,17 @@ class Change(TypedDict):
     change_hi: Number
 
 
+class FlipRate(TypedDict):
+    flip_pct: Number
+    flip_lo: Number
+    flip_hi: Number
+
+
 class Test(TypedDict):
     p_value: Number
     p_holm: Number
-    significant: bool
+    significant: bool | None
+    """None where no test could be made."""
 
 
 def rounded(row: Row) -> Row:
@@ -72,19 +79,25 @@ def view(panel: Panel) -> Row:
     return {"snr_db": panel.snr_db, "strategy": panel.strategy}
 
 
-def with_interval(name: str, estimate: Estimate, limits: tuple[int, ...] = (), unit: str = "pp") -> Row:
+def with_interval(name: str, estimate: Estimate, limits: tuple[float, float], unit: str = "pp") -> Row:
     """The columns `name_unit`, `name_lo` and `name_hi`."""
     low, high = estimate.over_items.interval(*limits)
     return {f"{name}_{unit}": estimate.value, f"{name}_lo": low, f"{name}_hi": high}
 
 
-def with_both_intervals(name: str, estimate: Estimate, limits: tuple[int, ...] = ()) -> Row:
+def with_both_intervals(name: str, estimate: Estimate, limits: tuple[float, float]) -> Row:
     """Also `name_tracks_lo` and `name_tracks_hi`."""
     low, high = estimate.over_tracks.interval(*limits)
     return with_interval(name, estimate, limits) | {f"{name}_tracks_lo": low, f"{name}_tracks_hi": high}
 
 
-def corrected(rows: Sequence[Row]) -> list[Row]:
-    """Rows with a `p_value`, as one family of tests: it adds `p_holm` and `significant`."""
-    adjusted = holm([row["p_value"] for row in rows])
-    return [rounded(row | {"p_holm": p, "significant": p <= LEVEL}) for row, p in zip(rows, adjusted, strict=True)]
+def corrected(rows: Iterable[Row], tests: Sequence[str] = ("",)) -> list[Row]:
+    """Rows with a `p_value`, as one family of tests: it adds `p_holm`, and `significant` or None.
+
+    Where a row has several tests, `tests` gives the start of each one's column names.
+    """
+    rows = [dict(row) for row in rows]
+    places = [(row, test) for row in rows for test in tests]
+    for (row, test), p in zip(places, holm([row[f"{test}p_value"] for row, test in places]), strict=True):
+        row |= {f"{test}p_holm": p, f"{test}significant": None if math.isnan(p) else p <= LEVEL}
+    return rows

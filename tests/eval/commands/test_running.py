@@ -225,13 +225,13 @@ def test_a_changed_written_question_under_an_answered_key_is_refused(tiny_copy, 
         run(tiny_copy, recorder(), tmp_path / "run", items=1)
 
 
-def test_a_function_that_states_its_budget_qualifies_and_may_report_truncation(tiny, tmp_path, caplog):
+def test_a_function_that_states_its_budget_and_may_report_truncation(tiny, tmp_path, caplog):
     caplog.set_level("INFO", "bgmbench")
     cut = {"response": "It is", "finish_reason": "length"}
     run(tiny, PythonModel(lambda parts: cut, name="Mine", weights="me/mine@abc", max_tokens=1024), tmp_path / "run")
-    assert "This run will qualify" in caplog.text
+    assert "leaderboard" not in caplog.text  # none was named
     model = description_of(tmp_path / "run")["model"]
-    assert (model["name"], model["weights"]) == ("Mine", {"model": "me/mine@abc"})
+    assert (model["name"], model["weights"], model["max_tokens"]) == ("Mine", {"model": "me/mine@abc"}, 1024)
     assert {(row["text"], row["finish_reason"]) for row in log_of(tmp_path / "run")} == {("It is", "length")}
 
 

@@ -43,7 +43,7 @@ def test_runs_are_ranked_by_accuracy_under_music_with_settings_weighted_equally(
         "settings": ["quiz", "sums"],
         "max_tokens": 1024,
         "max_missing_share": 0.01,
-        "min_tracks_per_item": 3,
+        "min_tracks_per_item": 2,
         "grader_version": 3,
         "bootstrap_seed": 0,
     }

@@ -38,9 +38,13 @@ def written(tmp_path_factory):
         )
     ]
     probes = ("answer", "text", "music_only", "transcribe")
-    run = write_run(folder / "run", lambda key, n: n if key.snr_db is None else 3, probes=probes)
+    run = write_run(folder / "run", lambda key, n: n if key.snr_db is None else 3, probes=probes, voice=NAME)
     items = choose_items({"word": GENRE}, 2, [2]) + paradox_items("speed", 2) + listen_items({"key": GENRE}, 2)
-    asked = {"probes": ("answer", "text", "no_audio", "noise_only"), "strategies": ("plain", "cot")}
+    asked = {
+        "probes": ("answer", "text", "no_audio", "noise_only"),
+        "strategies": ("plain", "cot"),
+        "conditions": ("gain",),
+    }
     suites = write_items(
         folder / "suites", items, lambda key, item: "A", NAME + "2", ["jazz"], unmixed=["key"], **asked
     )

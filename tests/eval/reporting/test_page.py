@@ -66,7 +66,7 @@ def test_it_opens_with_the_finding_and_a_leaderboard_that_sorts_by_number(page):
 
 def test_every_figure_loads_and_every_link_has_its_target(page, folder):
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 7 and all(widths)
+    assert len(widths) == 10 and all(widths)
     for link in page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))"):
         assert page.locator(link).count() if link[0] == "#" else link.startswith("https:") or (folder / link).is_file()
 

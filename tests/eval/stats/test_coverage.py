@@ -1,48 +1,23 @@
-"""Seeded simulations with a known truth. `pytest -s` prints the rates that docs/statistics.md gives.
+"""Seeded simulations with a known truth. `pytest -s` prints the rates that docs/statistics.md gives."""
 
-An answer is right if a sum of normal terms (the item's, the cluster's, the track's, the pair's) is positive, so the
-true accuracy is a value of the normal distribution function.
-"""
-
-import math
 from statistics import fmean
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy.special import ndtr
 
+from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.protocol.subsets import dealt
 from bgmbench.eval.stats.intervals import mean_of
+from bgmbench.eval.stats.stability import split
+from bgmbench.eval.tables.common.rows import corrected
 from bgmbench.eval.tables.contrasts import contrast_rows
 from bgmbench.eval.tables.genres import genre_table, genre_tests
 from bgmbench.eval.tables.ranking import ranked
+from bgmbench.schemas.run import Plan
 from tests.eval.planting import NOT_ASKED, panel_of, tracks_of
-
-TRIALS = 1000
-EASE, NOISE = 0.5, 0.5
-
-
-def accuracy(shift, *spreads):
-    return 100 * ndtr((EASE + shift) / math.hypot(1, NOISE, *spreads))
-
-
-def scores(chance, items=100, tracks=10, shift=-0.2, frailty=0.0, ease=None):
-    """Clean and music scores. `frailty` is added under music, to each item, each track or each pair."""
-    ease = EASE + (chance.normal(size=items) if ease is None else ease)
-    clean = ease + chance.normal(0, NOISE, items) > 0
-    return clean, 1.0 * (ease[:, None] + shift + frailty + chance.normal(0, NOISE, (items, tracks)) > 0)
-
-
-def rate(name, trial, trials=TRIALS):
-    chance = np.random.default_rng(0)
-    share = 100 * np.mean([trial(chance) for _ in range(trials)])
-    print(f"\n{name}: {share:.1f}% of {trials}")
-    return share
-
-
-def covers(resampled, truth):
-    low, high = resampled.interval()
-    return low <= truth <= high
+from tests.eval.stats.simulation import EASE, NOISE, accuracy, covers, rate, scores
 
 
 @pytest.mark.parametrize("items", [30, 100, 500])
@@ -146,7 +121,7 @@ def test_equal_models_are_rarely_called_apart():
     def trial(chance):
         ease = chance.normal(size=60)
         models = {name: [panel_of(*scores(chance, 60, 2, ease=ease), model=name)] for name in "abc"}
-        return any(row["significant"] for row in ranked(models).differences)
+        return any(row["significant"] or row["flip_significant"] for row in ranked(models).differences)
 
     assert 2 <= rate("any of 3 equal models apart", trial, 400) <= 7
 
@@ -166,16 +141,17 @@ GENRES = [genre for genre in "abcd" for _ in range(5)]
 def test_the_genre_test_holds_its_size_when_tracks_differ_and_genres_do_not(kept):
     def trial(chance):
         clean, music = scores(chance, 100, 20, frailty=chance.normal(0, 0.4, 20))
-        [row] = genre_tests([panel_of(clean, with_some_tracks(chance, music, kept), GENRES)])
+        [row] = corrected(genre_tests([panel_of(clean, with_some_tracks(chance, music, kept), GENRES)]))
         return row["significant"]
 
     assert 3 <= rate(f"genre test, {kept} of 20 tracks for each item", trial) <= 7
 
 
-def flip_rate(shifts):
-    """By quadrature over the items' ease."""
+def flip_rate(shifts, others=False):
+    """By quadrature over the items' ease. With `others`, between two tracks drawn at random."""
     ease, weights = np.polynomial.hermite_e.hermegauss(60)
     clean, music = (ndtr((EASE + ease + shift) / NOISE) for shift in (0, shifts[:, None]))
+    clean = music.mean(axis=0) if others else clean
     return 100 * np.mean((clean + music - 2 * clean * music) @ weights) / weights.sum()
 
 
@@ -195,7 +171,7 @@ def test_intervals_and_the_genre_test_hold_with_the_5_of_55_tracks_that_a_run_de
                 "change": covers(change.over_items, np.mean(accuracy(-0.2 + frailty)) - accuracy(0)),
                 "flips": covers(flips.over_items, flip_rate(-0.2 + frailty)),
                 "other tracks": covers(change.over_tracks, accuracy(-0.2, 0.4) - accuracy(0)),
-                "genre test": genre_tests([panel])[0]["significant"],
+                "genre test": corrected(genre_tests([panel]))[0]["significant"],
             }
         )
     rates = {name: round(100 * fmean(each[name] for each in found), 1) for name in found[0]}
@@ -207,7 +183,7 @@ def test_intervals_and_the_genre_test_hold_with_the_5_of_55_tracks_that_a_run_de
 def test_the_tests_of_single_genres_hold_their_size_together():
     def trial(chance):
         panel = panel_of(*scores(chance, 40, 20, frailty=chance.normal(0, 0.4, 20)), GENRES)
-        return any(row["significant"] for row in genre_table([panel], {}))
+        return any(row["significant"] for row in corrected(genre_table([panel], {})))
 
     assert 2 <= rate("any of 4 single genres", trial, 300) <= 7
 
@@ -215,6 +191,50 @@ def test_the_tests_of_single_genres_hold_their_size_together():
 def test_the_genre_test_finds_a_genre_that_harms():
     def trial(chance):
         frailty = chance.normal(0, 0.1, 20) - 0.6 * (np.arange(20) < 5)
-        return genre_tests([panel_of(*scores(chance, 200, 20, frailty=frailty), GENRES)])[0]["significant"]
+        return corrected(genre_tests([panel_of(*scores(chance, 200, 20, frailty=frailty), GENRES)]))[0]["significant"]
 
     assert rate("genre test, one harmful genre", trial, 50) >= 90
+
+
+def test_a_tenth_of_the_calls_keeps_the_intervals_true_and_nearly_as_narrow():
+    """500 items, each under 4 of 55 tracks, with the controls on a fifth of them."""
+    tracks, problems = tracks_of([genre for genre in "abcdefghijk" for _ in range(5)]), list(map(str, range(500)))
+    deal, chance, found = dealt(problems, tracks, 4, 0), np.random.default_rng(0), []
+    asked = np.array([np.isin(list(tracks), deal[problem]) for problem in problems])
+    few = Plan(
+        {"s": tuple(problems)},
+        ("white_noise", *tracks),
+        (10.0,),
+        2,
+        subsets={"s": deal},
+        controlled={"s": problems[:100]},
+    )
+    calls = [len(list(plan_keys(each))) for each in (few, replace(few, subsets=None, controlled=None))]
+    frailty, fragile = chance.normal(0, 0.1, 55), flip_rate(np.zeros(1)) / 2
+    track_specific = flip_rate(-0.2 + frailty, others=True) / 2
+    truths = [np.mean(accuracy(-0.2 + frailty)) - accuracy(0), flip_rate(-0.2 + frailty), fragile, track_specific]
+    truths.append(truths[1] - fragile - track_specific)
+    for _ in range(400):
+        ease = chance.normal(size=500)
+        (clean, music), (placebo, _) = (
+            scores(chance, 500, 55, frailty=frailty, ease=ease),
+            scores(chance, 500, 1, ease=ease),
+        )
+        panel = panel_of(
+            clean, np.where(asked, music, NOT_ASKED), placebo=np.where(np.arange(500) < 100, placebo, NOT_ASKED)
+        )
+        _, _, flips, *terms = split(panel.music, panel.placebo, is_sample=True)
+        estimates = [
+            panel.music.mean(panel.music.after - panel.music.before),
+            flips,
+            *terms,
+            flips - terms[0] - terms[1],
+        ]
+        whole = [100 * own.mean(axis=1).std() / 500**0.5 for own in (music - clean[:, None], music != clean[:, None])]
+        widths = [each.over_items.standard_error / error for each, error in zip(estimates, whole, strict=False)]
+        found.append(
+            [*(100 * covers(each.over_items, truth) for each, truth in zip(estimates, truths, strict=True)), *widths]
+        )
+    *coverages, change, flips = np.mean(found, axis=0).round(3).tolist()
+    print(f"\n{calls[0] / calls[1]:.3f} of the calls: {change} and {flips} times as wide; coverage {coverages}")
+    assert calls[0] / calls[1] <= 0.1 and max(change, flips) <= 1.2 and all(93 <= each <= 97 for each in coverages)

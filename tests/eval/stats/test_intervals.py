@@ -56,18 +56,19 @@ def test_an_interval_stays_within_what_the_figure_can_be():
 
 
 @pytest.mark.parametrize(
-    ("totals", "sizes"),
+    ("totals", "sizes", "p_value"),
     [
-        ([], []),
-        ([1, 0, -1], [1, 1, 1]),
-        ([0] * 50, [5] * 50),
-        ([1, 2] * 9, [2, 4] * 9),
-        ([1] + [0] * 20, [1, 1] + [0] * 19),
+        ([], [], np.nan),
+        ([1, 0, -1], [1, 1, 1], np.nan),
+        ([0] * 50, [5] * 50, 1),
+        ([1, 2] * 9, [2, 4] * 9, 2 / 2**18),
+        ([1] + [0] * 20, [1, 1] + [0] * 19, np.nan),
     ],
 )
-def test_tiny_or_degenerate_samples_get_none(totals, sizes):
+def test_tiny_or_degenerate_samples_get_no_interval_and_at_most_the_sign_test(totals, sizes, p_value):
     change = estimate(totals, sizes)
-    assert np.isnan([*change.interval(), change.detectable, change.p_value]).all()
+    assert np.isnan([*change.interval(), change.detectable]).all()
+    assert change.p_value == pytest.approx(p_value, nan_ok=True)
 
 
 @pytest.mark.parametrize(("tracks", "has_interval"), [(4, False), (5, True)])

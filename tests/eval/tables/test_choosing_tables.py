@@ -11,6 +11,7 @@ from bgmbench.eval.panels.sources import panels
 from bgmbench.eval.protocol.strategies import shuffled
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.tables.choosing import position_rows
+from bgmbench.eval.tables.common.rows import corrected
 from bgmbench.eval.tables.strategies import gain_rows
 from bgmbench.schemas.records import draw
 from bgmbench.schemas.run import Key
@@ -100,7 +101,7 @@ def test_a_fair_model_is_seldom_called_biased_even_where_the_answers_are_unbalan
         picks = np.where(chance.random(60) < skill, answers, chance.integers(3, size=60))
         scores = [Score(pick == answer, position=pick) for pick, answer in zip(picks, answers, strict=True)]
         own = panels(run, {Key("word", item.item_id, "clean"): s for item, s in zip(items, scores, strict=True)})
-        alarms.append(any(row["significant"] for row in position_rows(list(own))))
+        alarms.append(any(row["significant"] for row in corrected(position_rows(list(own)))))
     assert np.mean(alarms) <= 0.05
 
 

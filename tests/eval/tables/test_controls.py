@@ -71,7 +71,7 @@ def test_other_probes_never_enter_the_answers_tables(tables):
 
     alone, beside = tables(reply), tables(reply, probes=("answer", "text", "music_only", "transcribe"))
     assert alone["summary"][0]["harm_pct"] == 40
-    assert all(alone[name] == beside[name] for name in alone if alone[name])
+    assert all(alone[name] == beside[name] for name, rows in alone.tables.items() if rows and name != "causes")
 
 
 def test_text_is_set_against_the_clean_clip(tables):

@@ -33,7 +33,7 @@ def test_planted_scores_give_the_studys_figures():
 
 def test_the_gate_knows_every_figure_of_the_summary():
     [row] = tables(panel_of(*losing(1)))["summary"]
-    labels = {"model", "setting", "snr_db", "probe", "strategy", "complete", "grader_version"}
+    labels = {"model", "setting", "snr_db", "probe", "strategy", "complete", "grader_version", "snr_basis"}
     assert set(row) - labels == set(COLUMNS)
 
 
@@ -117,17 +117,18 @@ def test_genre_tests_are_corrected_as_one_family():
     genres = ["jazz"] * 5 + ["rock"] * 5
     panels = [panel_of(*losing(*range(10)), genres, model=m, setting=s) for m in "ab" for s in "xy"]
     rows = tables(*panels)["genre_tests"]
-    assert [row["model"] + row["setting"] for row in rows] == ["(all)(all)", "a(all)", "b(all)", "(all)x", "(all)y"]
+    scopes = ["(all)(all)", "a(all)", "b(all)", "(all)x", "(all)y", "ax", "ay", "bx", "by"]
+    assert [row["model"] + row["setting"] for row in rows] == scopes
     for row in rows:
         assert row["p_value"] == pytest.approx(2 / 252, abs=0.002)
-        assert row["p_holm"] == pytest.approx(5 * row["p_value"])
+        assert row["p_holm"] == pytest.approx(9 * row["p_value"])
 
 
 def test_the_effect_is_set_against_each_feature():
     panel = panel_of(*losing(*range(10)))
     features = {track: Features(np.nan if n < 3 else 90, n, -n, n % 2) for n, track in enumerate(panel.genres)}
     assert cells(tables(panel, features=features)["acoustics"], "feature", "tracks", "spearman", "significant") == [
-        ("tempo_bpm", 7, None, False),
+        ("tempo_bpm", 7, None, None),
         ("centroid_hz", 10, -1, True),
         ("speech_band_pct", 10, 1, True),
         ("dynamics_db", 10, pytest.approx(-0.174, abs=1e-3), False),
@@ -272,10 +273,10 @@ def test_a_contrast_is_paired_only_on_the_same_tracks():
 @pytest.mark.parametrize(
     ("placebos", "said"),
     [
-        ([100, 100], "(asking again 0.0%, faint noise 0.0%)"),
-        ([100, None], "(asking again 0.0%; controls that cover only part of the same questions: faint noise)"),
-        ([100, 10], "(asking again 0.0%; controls that cover only part of the same questions: faint noise)"),
-        ([None, None], "(asking again 0.0%)"),
+        ([100, 100], "Flips without music: asking again 0.0%, faint noise 0.0%."),
+        ([100, None], "asking again 0.0%. Controls that cover only part of the same questions: faint noise."),
+        ([100, 10], "asking again 0.0%. Controls that cover only part of the same questions: faint noise."),
+        ([None, None], "Flips without music: asking again 0.0%."),
     ],
 )
 def test_the_sentence_gives_a_floor_only_from_the_musics_own_questions(placebos, said):
@@ -284,12 +285,12 @@ def test_the_sentence_gives_a_floor_only_from_the_musics_own_questions(placebos,
         panel_of(clean, music, model=model, repeat=clean, placebo=np.where(np.arange(100) < (n or 0), 1, NOT_ASKED))
         for model, n in zip("ab", placebos, strict=True)
     ]
-    assert said in headline(tables(*panels)["overall"][0])
+    assert headline(tables(*panels)["overall"][0]).endswith(said)
 
 
 def test_the_sentence_says_that_no_control_was_run_only_if_none_was():
     bare, failed = panel_of(*losing(20)), panel_of(*losing(20), placebo=np.full(100, np.nan))
-    assert ["no control was run" in headline(tables(own)["overall"][0]) for own in (bare, failed)] == [True, False]
+    assert ["No control was run" in headline(tables(own)["overall"][0]) for own in (bare, failed)] == [True, False]
 
 
 @pytest.mark.parametrize(("flips", "size", "enough"), [(1, 1, False), (4, 1, False), (5, 1, True), (8, 2, False)])

@@ -17,7 +17,8 @@ from bgmbench.eval import InputError, report, run
 from bgmbench.eval.models import load_model
 from bgmbench.eval.models.interface import Query, Start
 from bgmbench.eval.models.served import pool
-from bgmbench.eval.protocol.requests import plan_keys, requests
+from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.requests import requests
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.loaders.dataset import open_dataset
 from tests.eval.models.inputs import log_of, model_file

@@ -1,0 +1,142 @@
+"""Two runs, usually of one model before and after a fix: is the second more accurate, or steadier?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bgmbench.eval.panels.panel import Panel, on_shared, without_twins
+from bgmbench.eval.protocol.strategies import PLAIN
+from bgmbench.eval.reporting.inputs import read_inputs
+from bgmbench.eval.stats.intervals import Estimate, mean_of
+from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.eval.stats.significance import LEVEL
+from bgmbench.eval.tables.common.display import at_snr
+from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.rows import CHANGE, Row, corrected, rounded, with_interval
+from bgmbench.eval.tables.summary import FEWEST_FLIPPED_CLUSTERS
+from bgmbench.schemas.errors import InputError
+
+Verdict = Literal["both", "more accurate", "steadier", "neither"]
+_MEASURES = {"music": "Accuracy under music", "flip": "Flips", "clean": "Accuracy on clean speech"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The second run against the first. Printed, it says what was found."""
+
+    verdict: Verdict | None
+    """What the second is shown to be, at the main SNR. None if there are too few questions for a test."""
+    rows: list[Row]
+    """For each SNR and `measure` (`music`, `flip`, `clean`): `first_pct`, `second_pct`, `difference_pp` with its
+    interval, `detectable_pp`, and a test. The tests are corrected together."""
+    lines: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def compare(first: str | Path, second: str | Path) -> Comparison:
+    """Pairs two run folders, or two tables of scores, on the settings, items and tracks that both have.
+
+    Settings are weighted equally, and only the plain strategy counts. The two may have the same model's name.
+
+    >>> print(compare("run", "run").lines[0])
+    At +10 dB SNR, the second is neither more accurate nor steadier, as far as these questions show.
+    """
+    sides = [_panels_of(Path(path)) for path in (first, second)]
+    couples = {name: (own, sides[1][name]) for name, own in sides[0].items() if name in sides[1]}
+    if other := next((one for one, two in couples.values() if not one.has_same_audio(two)), None):
+        raise InputError(
+            f"{first} and {second}: did not hear the same audio in {other.setting}, so they cannot be paired; "
+            "run both on one dataset, with one --snr-basis"
+        )
+    shared = {cut[0]: cut[1] for couple in couples.values() if (cut := on_shared(couple))}
+    if not (views := Evidence(list(shared), {}, {}).views):
+        raise InputError(
+            f"{first} and {second}: have no pair under music in common; run both on the same items and SNR"
+        )
+    tests = len(views) * len(_MEASURES)
+    rows = [
+        rounded(row) for row in corrected([r for own in views for r in _rows(own, [shared[p] for p in own], tests)])
+    ]
+    by_view = [rows[start : start + len(_MEASURES)] for start in range(0, tests, len(_MEASURES))]
+    lines = [line for own, panels in zip(by_view, views, strict=True) for line in _lines(own, panels)]
+    for path, side, kept in zip((first, second), sides, (list(shared), list(shared.values())), strict=True):
+        asked = sum(panel.music.count + panel.music.missing for panel in side.values())
+        if left := asked - sum(panel.music.count for panel in kept):
+            lines.append(f"{left:,} of the {asked:,} pairs of {path} are left out, as one of the runs lacks them.")
+    return Comparison(_verdict(by_view[0]), rows, lines)
+
+
+def _panels_of(path: Path) -> dict[tuple[str, float | None], Panel]:
+    panels = [panel for panel in Evidence(read_inputs([path]).panels, {}, {}).paired if panel.strategy == PLAIN]
+    if len({panel.model for panel in panels}) > 1:
+        raise InputError(f"{path}: has several models; put each in a table of its own, or use `bgmbench report`")
+    return {(panel.setting, panel.snr_db): panel for panel in without_twins(panels)}
+
+
+def _rows(first: Sequence[Panel], second: Sequence[Panel], tests: int) -> Iterator[Row]:
+    def estimates(panels: Sequence[Panel]) -> list[Estimate]:
+        each = [(p.music.accuracy, p.music.flip_rate, p.music.mean(p.music.before)) for p in panels]
+        return [mean_of(own) for own in zip(*each, strict=True)]
+
+    differing = sum(_differing_items(one.music, two.music) for one, two in zip(first, second, strict=True))
+    for measure, before, after in zip(_MEASURES, estimates(first), estimates(second), strict=True):
+        difference = after - before
+        detectable = (
+            difference.over_items.detectable_at(LEVEL / tests) if differing >= FEWEST_FLIPPED_CLUSTERS else None
+        )
+        yield (
+            {"snr_db": first[0].snr_db, "measure": measure, "first_pct": before.value, "second_pct": after.value}
+            | with_interval("difference", difference, CHANGE)
+            | {"detectable_pp": detectable, "p_value": difference.over_items.p_value}
+        )
+
+
+def _differing_items(one: Pairs, other: Pairs) -> int:
+    """With only a handful, the bootstrap has seen too little of the spread to say what could be found."""
+    return int((((one.after != other.after) | (one.before != other.before)) & one.present).any(axis=1).sum())
+
+
+def _direction(row: Row) -> int:
+    """1 or -1 for a significant difference, and else 0."""
+    return 0 if not row["significant"] else 1 if row["difference_pp"] > 0 else -1
+
+
+def _verdict(rows: Sequence[Row]) -> Verdict | None:
+    music, flips, _ = rows
+    if music["significant"] is None:
+        return None
+    if _direction(music) > 0:
+        return "both" if _direction(flips) < 0 else "more accurate"
+    return "steadier" if _direction(flips) < 0 else "neither"
+
+
+def _lines(rows: Sequence[Row], panels: Sequence[Panel]) -> Iterator[str]:
+    music, flips, clean = map(_direction, rows)
+    gains = ["more accurate under music"] * (music > 0) + ["steadier"] * (flips < 0)
+    losses = ["less accurate under music"] * (music < 0) + ["less steady"] * (flips > 0)
+    losses += ["less accurate on clean speech"] * (clean < 0)
+    said = " and ".join(gains) or "neither more accurate nor steadier"
+    if losses:
+        said += f"{', but' if gains else ': it is'} {' and '.join(losses)}"
+    elif not gains:
+        said += ", as far as these questions show"
+    opening = f"At {rows[0]['snr_db']:+g} dB SNR, the" if rows[0]["snr_db"] is not None else "The"
+    yield (
+        f"{opening} second is {said}."
+        if _verdict(rows)
+        else f"There are too few questions for a test{at_snr(rows[0]['snr_db'])}."
+    )
+    yield from map(_line, rows)
+    items, pairs = (sum(getattr(panel.music, name) for panel in panels) for name in ("items", "count"))
+    yield f"  On {pairs:,} pairs of {items:,} questions from {', '.join(panel.setting for panel in panels)}."
+
+
+def _line(row: Row) -> str:
+    low, high, detectable = row["difference_lo"], row["difference_hi"], row["detectable_pp"]
+    figures = f"{row['first_pct']:.1f}% to {row['second_pct']:.1f}%, {row['difference_pp']:+z.1f} points"
+    interval = "" if low is None else f" (95% interval {low:+z.1f} to {high:+z.1f})"
+    power = f"; a difference of {detectable:.1f} would be found four times in five" if detectable else ""
+    return f"  {_MEASURES[row['measure']]}: {figures}{interval}{power}."

@@ -1,0 +1,55 @@
+"""What `--conditions` means on one dataset."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bgmbench.audio.conditions import CONDITIONS, MUSIC, Condition, each_clip
+from bgmbench.audio.user_functions import SignalFunction, user_function
+from bgmbench.schemas.dataset import Manifest, Track
+from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.music import backgrounds_of, music_of
+from bgmbench.schemas.records import suggest
+
+ConditionChoice = str | SignalFunction
+"""A genre, a kind of track, a built-in condition, `module:function`, or a function."""
+
+
+class ChosenConditions(NamedTuple):
+    tracks: tuple[Track, ...]
+    """White noise is not among them."""
+    names: tuple[str, ...]
+    """Of the other conditions, as a plan has them."""
+    functions: tuple[Condition, ...]
+    """The user's own among those."""
+
+
+def chosen_conditions(manifest: Manifest, given: Sequence[ConditionChoice]) -> ChosenConditions:
+    """Every family is set beside the music, so all of the recipe's music is asked unless some of it is named."""
+    groups: dict[str, list[Track]] = {MUSIC: []}
+    for track in backgrounds_of(manifest):
+        for name in {track.genre, MUSIC}:
+            groups.setdefault(name, []).append(track)
+    taken = {*groups, *(track.track_id for track in manifest.tracks)}
+    reserved = taken | {name for each in CONDITIONS.values() for name in (each.name, each.family)}
+    named: list[Track] = []
+    names: list[str] = []
+    functions: dict[str, Condition] = {}
+    for choice in dict.fromkeys([given] if isinstance(given, str) or callable(given) else given):
+        if not isinstance(choice, str) or ":" in choice:
+            function = user_function(choice)
+            if (name := function.short_name) in reserved or name in functions:
+                raise InputError(f"--conditions: `{name}` means something else here already; rename {function.name}")
+            functions[name] = Condition(name, name, name, each_clip(function.apply))
+        elif choice in CONDITIONS and not CONDITIONS[choice].is_default:
+            if choice in taken:
+                raise InputError(f"--conditions: `{choice}` is also a genre or a track of this dataset; rename that")
+            names.append(choice)
+        elif choice in groups:
+            named += groups[choice]
+        elif choice not in CONDITIONS:
+            known = [*groups, *(name for name, each in CONDITIONS.items() if not each.is_default)]
+            raise InputError(f"--conditions: {manifest.name} has no `{choice}`; {suggest(choice, known)}")
+    in_mean = music_of(manifest)
+    asked = {*named, *(() if set(named) & set(in_mean) else in_mean)} if named else set(backgrounds_of(manifest))
+    tracks = tuple(track for track in backgrounds_of(manifest) if track in asked)
+    return ChosenConditions(tracks, (*names, *functions), tuple(functions.values()))

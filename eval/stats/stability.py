@@ -1,0 +1,48 @@
+"""Why answers flip: the flip rate as the sum of three terms.
+
+For one item, let p be the chance of a right answer without music, and q that under a track drawn at random. Its chance
+of a flip is exactly
+
+    p(1 - q) + q(1 - p)  =  p(1 - p)  +  q(1 - q)  +  (p - q)²
+                            fragile     track-specific  systematic
+
+Half the flip rate of a floor estimates the first term, and half the rate at which two tracks of one item disagree the
+second. The third is what remains. All are in points, and NaN where they cannot be had.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bgmbench.eval.stats.intervals import Estimate
+from bgmbench.eval.stats.pairs import Pairs
+
+
+class Split(NamedTuple):
+    items: int
+    floor_items: int
+    """Those of the items that have the floor."""
+    flips: Estimate
+    fragile: Estimate
+    track_specific: Estimate
+
+
+def split(music: Pairs, floor: Pairs, is_sample: bool) -> Split:
+    """On the items that have what the terms need. Each weighs by its pairs, as it does in the flip rate.
+
+    A floor that `is_sample` was asked of items drawn at random, and stands for all. One that is absent for another
+    reason may be absent just where answers are fragile, so the items without it are left out of every term.
+    """
+    tracks, has_floor = music.present.sum(axis=1, keepdims=True), floor.covered[:, np.newaxis]
+    right = np.where(music.present, music.after, 0).sum(axis=1, keepdims=True)
+    among = tracks >= (2 if (tracks > 1).any() else 1)
+    if (among & has_floor).any() and not is_sample:
+        among &= has_floor
+    half_disagreement = right * (tracks - right) / np.maximum(tracks * (tracks - 1), 1)
+    return Split(
+        int(among.sum()),
+        int((among & has_floor).sum()),
+        music.flip_rate if among[music.covered].all() else music.mean(music.flips, among),
+        music.mean(floor.by_item(floor.flips) / 2, among & has_floor),
+        music.mean(half_disagreement, among & (tracks > 1)),
+    )

@@ -1,0 +1,120 @@
+"""What goes with a flip, and which items flip: by voice, and by the verdict of the speech check."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.stats.grids import Floats
+from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.eval.tables.common.cells import ACCURACIES, FLIP_RATE, ITEMS, UNITS, WHO, counts, effect, rates
+from bgmbench.eval.tables.common.rows import (
+    ACCURACY,
+    CHANGE,
+    Change,
+    FlipRate,
+    Number,
+    OfSetting,
+    Row,
+    labels,
+    with_interval,
+)
+from bgmbench.eval.tables.common.sentences import rows_where
+from bgmbench.eval.tables.common.table import Table
+
+
+class CauseRow(OfSetting):
+    pairs: int
+    flips: int
+    truncated_pct: Number
+    unparsed_pct: Number
+    transcribed_flips: int
+    misheard_pct: Number
+    other_pct: Number
+    wrong_to_wrong: int | None
+    wrong_to_wrong_pct: Number
+
+
+class BreakdownRow(OfSetting, Change, FlipRate):
+    by: str
+    value: str
+    items: int
+    pairs: int
+    clean_pct: Number
+    music_pct: Number
+
+
+def causes_of(panel: Panel, pairs: Pairs) -> Mapping[str, Floats]:
+    """For each pair, 1 if either side was truncated, unparsed or misheard. NaN where that is not known.
+
+    A side is misheard if its transcript has more word errors than the other side's. The transcripts are those of the
+    `transcribe` probe, or else those that the model made on its way.
+    """
+    either = {name: np.maximum(pairs.clean[name], pairs.other[name]) for name in ("truncated", "unparsed")}
+    asked, own = (
+        np.sign(abs(each.other["word_error_rate"] - each.clean["word_error_rate"]))
+        for each in (panel.asking("transcribe").under(pairs.tracks) if pairs.tracks else pairs, pairs)
+    )
+    return either | {"misheard": np.where(np.isnan(asked), own, asked)}
+
+
+def cause_row(panel: Panel) -> Row:
+    """A flip can have several causes, so the shares need not add up to 100."""
+    music = panel.music
+    causes = {
+        name: np.broadcast_to(own, music.flips.shape)[music.flips] for name, own in causes_of(panel, music).items()
+    }
+    known = {name: own[~np.isnan(own)] for name, own in causes.items()}
+    shares = {f"{name}_pct": 100 * float(own.mean()) if len(own) else None for name, own in known.items()}
+    explained = np.nansum(list(causes.values()), axis=0) > 0
+    # An answer that could not be read has no fingerprint, and NaN is not above 0.
+    differ = abs(music.other["answer_fingerprint"] - music.clean["answer_fingerprint"]) > 0
+    moved = differ & (music.before == 0) & (music.after == 0)
+    return (
+        labels(panel)
+        | {"pairs": music.count, "flips": len(explained), **shares, "transcribed_flips": len(known["misheard"])}
+        | {"other_pct": 100 * float(np.mean(~explained)) if len(explained) else None}
+        | {"wrong_to_wrong": int(moved.sum()), "wrong_to_wrong_pct": music.percent(moved)}
+    )
+
+
+def breakdown_rows(panel: Panel) -> Iterator[Row]:
+    """The effect of music on each group of items, for each label that the items have."""
+    music = panel.music
+    for by in dict.fromkeys(name for item in panel.items for name in item.labels):
+        values = np.array([[item.labels.get(by, "")] for item in panel.items], dtype=object)
+        for value in sorted(set(values[music.covered, 0])):
+            own = music.where(values[:, 0] == value)
+            yield (
+                labels(panel)
+                | {"by": by, "value": value, "items": own.items, "pairs": own.count}
+                | {"clean_pct": own.percent(own.before), "music_pct": own.percent(own.after)}
+                | with_interval("change", own.change, CHANGE)
+                | with_interval("flip", own.flip_rate, ACCURACY, "pct")
+            )
+
+
+CAUSES = Table(
+    name="causes",
+    row=CauseRow,
+    compute=lambda evidence: (cause_row(panel) for panel in evidence.paired if panel.is_of_a_run),
+    each="model and setting of a run",
+    title="What goes with a flip",
+    caption="In percent of the flips: either side was cut off by the budget, had no answer that could be read, or was "
+    "misheard (of the flips that have transcripts). Other: none of these is known. Wrong to wrong: the percentage of "
+    "all pairs in which one wrong answer became another, which is no flip.",
+    cells={**WHO, **counts(flips="Flips")}
+    | rates(truncated="Truncated", unparsed="Unparsed", misheard="Misheard", other="Other")
+    | rates(wrong_to_wrong="Wrong to wrong"),
+    excerpt=rows_where("causes", lambda row: row["flips"] or row["wrong_to_wrong"]),
+    per_view=True,
+)
+BREAKDOWN = Table(
+    name="breakdown",
+    row=BreakdownRow,
+    compute=lambda evidence: (row for panel in evidence.paired for row in breakdown_rows(panel)),
+    each="model, setting and voice, and verdict of the speech check",
+    title="By voice, and by the speech check",
+    caption=f"An item is flagged if its speech failed the check. Each group has its own questions. {UNITS}",
+    cells={**WHO, "By": "by", "Value": "value", **ITEMS, **ACCURACIES, **effect("Change", "change"), **FLIP_RATE},
+)

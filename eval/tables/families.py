@@ -1,0 +1,133 @@
+"""Every other sound beside the music: by family, and one condition at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bgmbench.audio.conditions import CONDITIONS, MUSIC
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.eval.tables.common.cells import FLIP_RATE, PAIRS, UNITS, WHO, Cells, effect, named_effect, rates
+from bgmbench.eval.tables.common.charts import BENEFIT, HARM, data_of, in_facets
+from bgmbench.eval.tables.common.display import at_snr, who_asked
+from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, DIFFERENCE, FlipRate, Number, Row, with_interval
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.summary import SettingEffect, effect_row
+
+
+class AgainstMusic(SettingEffect, FlipRate):
+    family: str
+    vs_music_pp: Number
+    vs_music_lo: Number
+    vs_music_hi: Number
+    flip_vs_music_pp: Number
+    flip_vs_music_lo: Number
+    flip_vs_music_hi: Number
+
+
+class ConditionRow(AgainstMusic):
+    condition: str
+
+
+def against_music(panel: Panel, pairs: Pairs) -> Row:
+    """The change and the flip rate less the music's, on the items that have both.
+
+    A condition that is made from the music's tracks is set against the very same tracks.
+    """
+    music = panel.music
+    if pairs.tracks and set(pairs.tracks) <= set(music.tracks):
+        music = panel.under(pairs.tracks)
+        both = pairs.present & music.present
+        change, flips = pairs.after - music.after, 1.0 * pairs.flips - music.flips
+    else:
+        both = music.covered[:, np.newaxis]
+        change = pairs.after - pairs.before - music.by_item(music.after - music.before)
+        flips = pairs.flips - music.by_item(music.flips)
+    differences = {"vs_music": (change, DIFFERENCE), "flip_vs_music": (flips, CHANGE)}
+    row = effect_row(panel, pairs) | with_interval("flip", pairs.flip_rate, ACCURACY, "pct")
+    for name, (values, limits) in differences.items():
+        row |= with_interval(name, pairs.mean(values, both), limits)
+    return row
+
+
+def _panels(evidence: Evidence) -> Iterator[Panel]:
+    """Those under backgrounds, and the clean panel of a setting that has other conditions and no background."""
+    mixed = {(panel.model, panel.setting, panel.strategy) for panel in evidence.mixed}
+    return (p for p in evidence.answers if p.mixed or (p.model, p.setting, p.strategy) not in mixed)
+
+
+def _row(panel: Panel, pairs: Pairs, **names: str) -> Row:
+    return {"model": panel.model, "setting": panel.setting, **names} | against_music(panel, pairs)
+
+
+def family_rows(evidence: Evidence) -> Iterator[Row]:
+    for panel in _panels(evidence):
+        yield from (_row(panel, own, family=name) for name, own in panel.by_family.items() if own.other.asked.any())
+
+
+def condition_rows(evidence: Evidence) -> Iterator[Row]:
+    for panel in _panels(evidence):
+        for name, each in panel.others.items():
+            if each.track is None and (own := panel.under_each([name])).other.asked.any():
+                yield _row(panel, own, family=each.condition.family, condition=name)
+
+
+def _beyond_controls(found: Findings) -> list[Row]:
+    """Nothing for a run with only the usual controls, which the figure of flips has shown already."""
+    usual = {MUSIC, *(each.family for each in CONDITIONS.values() if each.is_default)}
+    has_more = found["by_condition"] or any(row["family"] not in usual for row in found["conditions"])
+    return found["conditions"] if has_more else []
+
+
+def _chart(found: Findings) -> Any:
+    import altair as alt
+
+    if not (rows := _beyond_controls(found)):
+        return None
+    titles = [f"{who_asked(row)}, {row['setting']}{at_snr(row['snr_db'])}" for row in rows]
+    marks = (row | {"title": title, "place": titles.index(title)} for row, title in zip(rows, titles, strict=True))
+    colour = alt.when(f"datum.family == '{MUSIC}'").then(alt.value(HARM)).otherwise(alt.value(BENEFIT))
+    base = alt.Chart().encode(alt.Y("family:N", title=None, sort=None), color=colour)
+    layers = alt.layer(
+        base.mark_circle(size=70, opacity=1).encode(alt.X("flip_pct:Q", title="Flips (percent of pairs)")),
+        base.mark_rule(strokeWidth=2).encode(alt.X("flip_lo:Q"), alt.X2("flip_hi")),
+        data=data_of(marks),
+    ).properties(width=340, height=alt.Step(21))
+    return in_facets(layers, "title", 2)
+
+
+_CELLS: Cells = {**PAIRS, **rates(clean="Clean", music="Accuracy"), **effect("Change", "change"), **FLIP_RATE}
+_CELLS |= named_effect("Change less music's", "vs_music") | named_effect("Flips less music's", "flip_vs_music")
+_CAPTION = (
+    f"{UNITS} The differences from music are paired: on the same items, and for a control on the same stretches of the "
+    "same tracks. A condition without a background is the same at every SNR."
+)
+BY_FAMILY = Table(
+    name="conditions",
+    row=AgainstMusic,
+    compute=family_rows,
+    each="model, setting and family of conditions",
+    title="Each family of sounds",
+    caption=_CAPTION,
+    cells={**WHO, "Family": "family", **_CELLS},
+    question="Is it the music, or any sound?",
+    figure=Figure(
+        "conditions",
+        _chart,
+        "The flip rate under each family of conditions, with intervals",
+        "The lines are 95% intervals. If noise with the music's spectrum does what the music does, masking explains "
+        "the effect.",
+    ),
+    excerpt=_beyond_controls,
+)
+BY_CONDITION = Table(
+    name="by_condition",
+    row=ConditionRow,
+    compute=condition_rows,
+    each="model, setting and condition that takes no track",
+    title="Each room, channel and floor",
+    caption=_CAPTION,
+    cells={**WHO, "Condition": "condition", **_CELLS},
+)

@@ -1,0 +1,126 @@
+"""The flip rate taken apart, as `stats.stability` says, for each model, setting and floor."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypedDict
+
+from bgmbench.eval.panels.panel import Panel, by_model, without_twins
+from bgmbench.eval.stats.intervals import mean_of
+from bgmbench.eval.stats.stability import Split
+from bgmbench.eval.tables.common.cells import ITEMS, WHO, named_effect, rates
+from bgmbench.eval.tables.common.charts import BENEFIT, HARM, SOFT, data_of
+from bgmbench.eval.tables.common.evidence import each_model
+from bgmbench.eval.tables.common.rows import ALL, CHANGE, Number, OfSetting, Row, labels, rounded, with_interval
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.schemas.dataset import PLACEBO
+
+TERM = (0, 50)
+"""The values that p(1 - p) and q(1 - q) can be estimated at, in points."""
+_LEGEND = {"fragile": "Fragile: any change", "track_specific": "The track, or luck", "systematic": "Music as such"}
+
+
+class Terms(TypedDict):
+    fragile_pp: Number
+    fragile_lo: Number
+    fragile_hi: Number
+    track_specific_pp: Number
+    track_specific_lo: Number
+    track_specific_hi: Number
+    systematic_pp: Number
+    systematic_lo: Number
+    systematic_hi: Number
+
+
+class StabilityRow(OfSetting, Terms):
+    floor: str | None
+    items: int
+    floor_items: int
+    flip_pct: Number
+
+
+def by_placebo(panels: Sequence[Panel]) -> Row:
+    """The columns of `Terms` for a mean over panels, with the placebo as the floor."""
+    models = by_model(panels).values()
+    return rounded(_terms([[p.splits.get(PLACEBO) or p.split_by(p.placebo) for p in own] for own in models]))
+
+
+def _terms(models: Sequence[Sequence[Split]]) -> Row:
+    """Each model's mean over its settings, and then the mean over the models."""
+    flips, fragile, track_specific = (
+        mean_of(mean_of(getattr(each, name) for each in own) for own in models)
+        for name in ("flips", "fragile", "track_specific")
+    )
+    return (
+        with_interval("fragile", fragile, TERM)
+        | with_interval("track_specific", track_specific, TERM)
+        | with_interval("systematic", flips - fragile - track_specific, CHANGE)
+    )
+
+
+def stability_rows(panels: Sequence[Panel]) -> Iterator[Row]:
+    """Of one model, SNR and strategy: each setting under each floor, after the mean of a floor that all have."""
+    counted = without_twins(panels := [panel for panel in panels if panel.music.count])
+    for floor in counted[0].splits if counted[1:] else ():
+        if all(floor in panel.splits for panel in counted):
+            yield _row(counted[0], floor, [panel.splits[floor] for panel in counted]) | {"setting": ALL}
+    yield from (_row(panel, floor, [each]) for panel in panels for floor, each in panel.splits.items())
+
+
+def _row(panel: Panel, floor: str | None, parts: Sequence[Split]) -> Row:
+    sizes = {"items": sum(each.items for each in parts), "floor_items": sum(each.floor_items for each in parts)}
+    flips = {"flip_pct": mean_of(each.flips for each in parts).value}
+    return labels(panel) | {"floor": floor} | sizes | flips | _terms([parts])
+
+
+def _of_first_floor(found: Findings) -> list[Row]:
+    """Each model's mean, or else its settings, under the placebo or else the first floor that it has."""
+    firsts: dict[tuple[str, str], Row] = {}
+    for row in found["stability"]:
+        firsts.setdefault((row["model"], row["setting"]), row)
+    return [row for (model, setting), row in firsts.items() if setting == ALL or (model, ALL) not in firsts]
+
+
+def _chart(found: Findings) -> Any:
+    import altair as alt
+
+    marks = [
+        {"row": row["model"] + ("" if row["setting"] == ALL else f", {row['setting']}"), "term": term}
+        | {"points": row[f"{name}_pp"], "place": place}
+        for row in _of_first_floor(found)
+        for place, (name, term) in enumerate(_LEGEND.items())
+        if row["systematic_pp"] is not None
+    ]
+    if not marks:
+        return None
+    colours = alt.Scale(domain=list(_LEGEND.values()), range=[SOFT, BENEFIT, HARM])
+    return (
+        alt.Chart(data_of(marks), width=400, height=alt.Step(28))
+        .mark_bar(height={"band": 0.72})
+        .encode(
+            alt.X("points:Q", title="Points of the flip rate").axis(tickCount=8),
+            alt.Y("row:N", title=None, sort=None),
+            alt.Color("term:N", title=None, scale=colours),
+            alt.Order("place:Q"),
+        )
+    )
+
+
+STABILITY = Table(
+    name="stability",
+    row=StabilityRow,
+    compute=each_model(stability_rows, mixed=True),
+    each="model, setting and floor",
+    title="The flip rate, taken apart",
+    caption="In points of the flip rate. Fragile: any change would have done it, as the floor shows. Track-specific: "
+    "it depends on the track, or on luck; it needs two tracks an item. Systematic: music as such moves the question; "
+    "its estimate can fall below zero. A model that flips only by luck has equal first and second terms, and no third.",
+    cells={**WHO, "Floor": "floor", **ITEMS, **rates(flip="Flips")}
+    | named_effect("Fragile", "fragile", signs=False)
+    | named_effect("Track-specific", "track_specific", signs=False)
+    | named_effect("Systematic", "systematic", signs=False),
+    question="Why do answers flip?",
+    figure=Figure(
+        "stability", _chart, "Each model's flip rate as three stacked terms", "The terms of the table below."
+    ),
+    excerpt=_of_first_floor,
+    per_view=True,
+)

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from bgmbench.eval import InputError, compare
+from tests.eval.planting import FAILED, write_run, write_scores
+from tests.support import command
+
+FIRST = np.arange(100)
+
+
+def scores(path, clean, music):
+    """Each is a range of the items that are right."""
+    return write_scores(path, np.isin(FIRST, clean), np.isin(FIRST, music)[:, None], snr_db=10)
+
+
+@pytest.mark.parametrize(
+    ("clean", "music", "verdict", "said"),
+    [
+        (range(80), range(80), "both", "is more accurate under music and steadier."),
+        (range(100), range(70), "more accurate", "is more accurate under music."),
+        (range(50), range(50), "steadier", "is steadier, but less accurate on clean speech."),
+        (range(80), range(2, 53), "neither", "is neither more accurate nor steadier, as far as these questions show."),
+        (range(80), range(20), "neither", "nor steadier: it is less accurate under music and less steady."),
+        ([], [], "steadier", "is steadier, but less accurate under music and less accurate on clean speech."),
+    ],
+)
+def test_the_verdict_on_the_second_run(tmp_path, clean, music, verdict, said):
+    result = compare(scores(tmp_path / "a.csv", range(80), range(50)), scores(tmp_path / "b.csv", clean, music))
+    assert (result.verdict, result.lines[0].endswith(said)) == (verdict, True)
+    expected = [len(music) - 50, len(set(clean) ^ set(music)) - 30, len(clean) - 80]
+    assert [row["difference_pp"] for row in result.rows] == expected
+
+
+def test_it_says_how_small_a_difference_it_could_have_seen(tmp_path):
+    """Twenty of 100 items differ, half each way: the standard error is 4.5, and three tests need 3.28 of them."""
+    first, second = scores(tmp_path / "a.csv", FIRST, range(50)), scores(tmp_path / "b.csv", FIRST, range(10, 60))
+    done = command("compare", first, second)
+    assert compare(first, second).rows[0]["detectable_pp"] == pytest.approx(3.28 * 20**0.5, rel=0.04)
+    assert done.returncode == 0 and "would be found four times in five" in done.stdout
+
+
+def test_two_runs_of_one_name_are_paired_on_what_both_have(tmp_path):
+    def fragile(key, n):
+        return n if key.condition == "clean" else 99
+
+    def fixed(key, n):
+        return FAILED if n < 5 else n
+
+    result = compare(write_run(tmp_path / "a", fragile, items=30), write_run(tmp_path / "b", fixed, items=20))
+    assert (result.verdict, result.rows[0]["difference_pp"]) == ("both", 100)
+    assert "On 30 pairs of 15 questions" in str(result) and "30 of the 60 pairs of" in str(result)
+
+
+def test_too_few_questions_get_no_verdict_and_other_audio_is_refused(tmp_path):
+    one, other = (write_run(tmp_path / str(seed), lambda key, n: n, items=5, seed=seed) for seed in (0, 1))
+    assert (compare(one, one).verdict, compare(one, one).lines[0][:27]) == (None, "There are too few questions")
+    with pytest.raises(InputError, match="did not hear the same audio in quiz"):
+        compare(one, other)

@@ -1,0 +1,125 @@
+"""Planted models that each flip a fifth of their answers, for different reasons. No model gave these scores."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from bgmbench.eval import report
+from bgmbench.eval.tables.findings import findings
+from bgmbench.eval.tables.overall import headline
+from tests.eval.planting import (
+    NOT_ASKED,
+    cells,
+    choice_item,
+    letter,
+    panel_of,
+    score_rows,
+    tables_of,
+    write_items,
+    write_run,
+)
+from tests.support import write_csv
+
+ITEMS, TERMS = 1000, ("fragile_pp", "track_specific_pp", "systematic_pp")
+FIRST = np.arange(ITEMS)[:, None]
+CHANCES = {  # of a right answer without music and under it, and the terms that follow
+    "luck": (np.where(FIRST < 400, 0.5, 1), np.where(FIRST < 400, 0.5, 1), (10, 10, 0)),
+    "tracks": (np.ones((ITEMS, 1)), np.full((ITEMS, 1), 0.8), (0, 16, 4)),
+    "music": (np.ones((ITEMS, 1)), np.where(FIRST < 200, 0, 1), (0, 0, 20)),
+    "settled by music": (np.where(FIRST < 400, 0.5, 1), np.ones((ITEMS, 1)), (10, 0, 10)),
+}
+
+
+def planted(name, tracks, seed=0):
+    p, q, _ = CHANCES[name]
+    chance = np.random.default_rng(seed)
+    clean, placebo = (chance.random((ITEMS, 2)) < p).T
+    return clean, chance.random((ITEMS, tracks)) < q, placebo
+
+
+def stability(*panels):
+    return findings(panels, {}, {})["stability"]
+
+
+@pytest.mark.parametrize("tracks", [2, 10])
+@pytest.mark.parametrize("name", CHANCES)
+def test_each_term_is_found_within_two_points_and_they_add_up(name, tracks):
+    clean, music, placebo = planted(name, tracks)
+    [row] = stability(panel_of(clean, music, placebo=placebo))
+    assert [row[term] for term in TERMS] == pytest.approx(CHANCES[name][2], abs=2)
+    assert sum(row[term] for term in TERMS) == pytest.approx(row["flip_pct"], abs=1e-3)
+    assert row["flip_pct"] == pytest.approx(20, abs=2.5)
+
+
+def test_the_terms_worked_out_on_paper_from_a_table_of_scores(tmp_path):
+    """Of the first item's three pairs of tracks, two disagree. The placebo flips one item of four."""
+    rows = score_rows([1, 1, 0, 1], [[1, 0, 0], [0, 0, 0], [0, 0, 0], [1, 1, 1]])
+    rows += [rows[4 * n] | {"condition": "placebo", "score": score} for n, score in enumerate([0, 1, 0, 1])]
+    [row] = report(write_csv(tmp_path / "scores.csv", rows), tmp_path / "out").tables["stability"]
+    assert row["floor"] == "placebo"
+    assert [row[term] for term in TERMS] == pytest.approx([12.5, 100 / 12, 500 / 12 - 12.5 - 100 / 12], abs=1e-4)
+
+
+def test_every_floor_has_its_row_and_a_third_term_below_zero_is_printed():
+    clean, music, _ = planted("tracks", 4)
+    rows = stability(panel_of(clean, music, placebo=clean, repeat=clean, gain=FIRST >= 300))
+    assert cells(rows, "floor", "fragile_pp") == [("placebo", 0), ("repeat", 0), ("gain", 15)]
+    assert rows[2]["systematic_hi"] < 0
+
+
+def test_a_term_that_cannot_be_had_is_empty():
+    clean, music, placebo = planted("luck", 2)
+    shown = [
+        [None if row[term] is None else "known" for term in ("floor", *TERMS)]
+        for panel in (panel_of(clean, music), panel_of(clean, music[:, :1], placebo=placebo))
+        for row in stability(panel)
+    ]
+    assert shown == [[None, None, "known", None], ["known", "known", None, None]]
+
+
+def test_a_floor_that_only_the_fragile_items_have_is_not_set_against_all():
+    clean, music, placebo = planted("luck", 4)
+    found = findings([panel_of(clean, music, placebo=np.where(FIRST[:, 0] < 400, placebo, NOT_ASKED))], {}, {})
+    [row] = found["stability"]
+    assert row["items"] == 400 and [row[term] for term in TERMS] == pytest.approx([25, 25, 0], abs=5)
+    assert "on the questions that also had faint noise" in headline(found["overall"][0])
+
+
+def test_settings_are_weighted_equally_in_the_mean_that_the_ranking_shows():
+    one = panel_of(np.ones(10), np.zeros((10, 2)), placebo=np.ones(10))
+    other = panel_of(np.ones(90), np.ones((90, 2)), placebo=np.zeros(90), setting="t")
+    found = findings([one, other], {}, {})
+    assert cells(found["stability"], "setting", *TERMS) == [("(all)", 25, 0, 25), ("s", 0, 0, 100), ("t", 50, 0, -50)]
+    assert cells(found["ranking"], *TERMS) == cells(found["overall"], *TERMS) == [(25, 0, 25)]
+
+
+def test_the_causes_of_flips_and_the_wrong_answers_that_move(tmp_path):
+    """Under jazz, q0 to q3 are lost: cut off, unreadable, misheard, and for no known reason. q4 and q5 stay wrong."""
+    jazz = {0: {"text": "It is 99", "finish_reason": "length"}, 1: "Too muddy.", 2: 99, 3: 99, 4: 98, 5: "Say 99."}
+
+    def reply(key, n):
+        if key.probe == "transcribe":
+            return "a b x d" if (n, key.condition) == (2, "jazz_00") else "a b c d"
+        return jazz[n] if key.condition == "jazz_00" and n in jazz else 99 if n in (4, 5) else n
+
+    [row] = tables_of(write_run(tmp_path / "a", reply, probes=("answer", "transcribe")))["causes"]
+    shares = ("truncated_pct", "unparsed_pct", "misheard_pct", "other_pct")
+    assert (row["flips"], *(row[name] for name in shares)) == (4, 25, 25, 25, 25)
+    assert (row["wrong_to_wrong"], row["wrong_to_wrong_pct"]) == (1, 5)
+    [row] = tables_of(write_run(tmp_path / "b", reply))["causes"]
+    assert (row["transcribed_flips"], row["misheard_pct"], row["other_pct"]) == (0, None, 50)
+
+
+def test_the_figures_are_broken_down_by_voice_and_by_the_speech_check(tmp_path):
+    items = [replace(choice_item("quiz", n), voice="ab"[n % 2], flagged=n < 4) for n in range(20)]
+
+    def reply(key, item):
+        return letter(item, key.snr_db is None or not (item.flagged and item.voice == "a"))
+
+    rows = tables_of(write_items(tmp_path, items, reply, genres=["jazz"]))["breakdown"]
+    assert cells(rows, "by", "value", "items", "flip_pct") == [
+        ("voice", "a", 10, 20),
+        ("voice", "b", 10, 0),
+        ("speech_check", "flagged", 4, 50),
+        ("speech_check", "passed", 16, 0),
+    ]
