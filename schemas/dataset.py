@@ -39,6 +39,7 @@ class GradedItem(Record, frozen=True, omit_defaults=True):
     words_answer: str | None = None
     voice: str | None = None
     flagged: Annotated[bool | None, about("Whether its speech failed the check. Null if it was not checked.")] = None
+    language: Annotated[str, about("Its setting's, as a BCP 47 code.")] = "en"
 
 
 def answer_key_sha256(items: Iterable[GradedItem]) -> str:
@@ -87,12 +88,13 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
         """A digest of all that a model is given when this item has that audio."""
         return digest(self.instruction, audio_sha256, self.clip_ends)
 
-    def for_grading(self) -> GradedItem:
+    def for_grading(self, recipe: Recipe) -> GradedItem:
         """The part of the item that a run keeps."""
         answer, clean = (self.answer, self.answer_type, self.choices), self.input_sha256(self.speech_sha256)
         texts, of_suite = (self.text, self.spoken_text), {name: getattr(self, name) for name in SUITE_COLUMNS}
         names, flagged = (self.setting, self.item_id, self.cluster), None if self.transcript is None else self.flagged
-        return GradedItem(*names, *answer, self.licence, clean, *texts, **of_suite, voice=self.voice, flagged=flagged)
+        spoken = {"voice": self.voice, "flagged": flagged, "language": recipe.settings[self.setting].language or "en"}
+        return GradedItem(*names, *answer, self.licence, clean, *texts, **of_suite | spoken)
 
 
 class Mix(Record, frozen=True):

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from bgmbench.schemas.items import AnswerType
 from bgmbench.schemas.records import Record, about
 from bgmbench.schemas.suites import SuiteName
 
@@ -11,6 +12,9 @@ Suite = SuiteName  # its old name, which eval/protocol/planning.py still imports
 NO_MUSIC = "none"
 PACKAGED_MUSIC = ("official", "demo", NO_MUSIC)
 Text = Annotated[str, about("Not empty.", min_length=1)]
+
+
+LANGUAGE = r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
 
 
 class VoiceRecipe(Record, frozen=True):
@@ -42,7 +46,7 @@ class SettingRecipe(Record, frozen=True):
     """A built-in setting takes `items` alone. Any other names a `file` or a Hub `dataset`."""
 
     items: Annotated[int, about("How many items; by default the setting's own count.", ge=1)] | None = None
-    file: Annotated[Text, about("CSV, TSV, JSON Lines or Parquet, relative to the recipe.")] | None = None
+    file: Annotated[Text, about("CSV, TSV, JSON Lines, Parquet or xlsx, relative to the recipe.")] | None = None
     dataset: (
         Annotated[str, about("On the Hub: `org/name[@revision]`.", pattern=r"^\w[\w.-]*/[\w.-]+(@.+)?$")] | None
     ) = None
@@ -52,6 +56,8 @@ class SettingRecipe(Record, frozen=True):
     request: Annotated[Text, about("Spoken after each question, such as how to answer.")] | None = None
     licence: Annotated[Text, about("The questions' licence; `private` blocks a public release.")] | None = None
     credit: Annotated[Text, about("Who made the questions.")] | None = None
+    answer_type: Annotated[AnswerType, about("Of the rows that do not state their own.")] | None = None
+    language: Annotated[str, about("A BCP 47 code such as `de`; by default English.", pattern=LANGUAGE)] | None = None
 
 
 class Recipe(Record, frozen=True):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bgmbench.eval.grading.thinking import without_thinking
+from bgmbench.schemas.dataset import GradedItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.answers import answer_type_named, gold_answer
 from bgmbench.text.answers.ifeval import verdicts
@@ -35,6 +36,11 @@ def grade(response: str, answer: str, answer_type: str, choices: Sequence[str] =
     """
     kind, gold = answer_type_named(answer_type), gold_answer(answer, choices, language)
     return _compared(kind.check(gold), kind.read(_visible(response), gold))
+
+
+def grade_item(response: str, item: GradedItem) -> Grade:
+    """`grade`, against an item of a run."""
+    return grade(response, item.answer, item.answer_type, item.choices, language=item.language)
 
 
 def gold_of(answer: str, answer_type: str, choices: Sequence[str] = (), *, language: str = "en") -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bgmbench.eval.grading import grade
+from bgmbench.eval.grading.grades import grade_item
 from bgmbench.eval.leaderboard.board import Board, open_release
 from bgmbench.eval.leaderboard.rules import mean_tracks
 from bgmbench.eval.leaderboard.submissions import Part
@@ -60,8 +60,7 @@ def ask_again(
 
     def agreement(pairs: Sequence[tuple[Response, Response]]) -> tuple[float | None, float | None]:
         def is_right(response: Response) -> bool:
-            item = items[response.setting, response.item_id]
-            return grade(response.text or "", item.answer, item.answer_type, item.choices).correct
+            return grade_item(response.text or "", items[response.setting, response.item_id]).correct
 
         if not pairs:
             return None, None

@@ -8,8 +8,8 @@ from operator import attrgetter
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from bgmbench.eval.grading import Grade, grade, grade_last_number
-from bgmbench.eval.grading.grades import gold_of
+from bgmbench.eval.grading import Grade, grade_last_number
+from bgmbench.eval.grading.grades import gold_of, grade_item
 from bgmbench.eval.grading.judge import judge_prompt, verdict_of
 from bgmbench.eval.grading.thinking import without_thinking
 from bgmbench.eval.protocol.keys import plan_keys
@@ -81,7 +81,7 @@ def graded(
         if PROBES[response.probe].is_transcript:
             yield response.key, _transcript_score(response, text, item)
             continue
-        result = grade(text, item.answer, item.answer_type, item.choices)
+        result = grade_item(text, item)
         ballot = _ballot(response, text, result.extracted, item, verdicts or {})
         if (votes := strategy_of(response.strategy).votes) == 1:
             yield response.key, _with_picks(_score(response, text, result, item), [ballot], item)
@@ -119,7 +119,7 @@ def _ballot(
 
 def _vote_score(ballots: Sequence[_Ballot], clipped: bool, item: GradedItem) -> Score:
     pick = majority([ballot.pick for ballot in ballots])
-    correct = pick is not None and pick == gold_of(item.answer, item.answer_type, item.choices)
+    correct = pick is not None and pick == _gold(item)
     truncated = any(each.truncated for each in ballots)
     return _with_picks(Score(correct, pick is None, truncated, clipped, None, _fingerprint(pick)), ballots, item)
 
@@ -134,25 +134,25 @@ def _with_picks(score: Score, ballots: Sequence[_Ballot], item: GradedItem) -> S
     return score._replace(
         position=ascii_uppercase.index(pick) if pick else None,
         follows_words=pick in item.words_answer.split("|") if item.words_answer else None,
-        judged=judges_pick == gold_of(item.answer, item.answer_type, item.choices) if is_judged else None,
+        judged=judges_pick == _gold(item) if is_judged else None,
     )
 
 
 def _transcript_score(response: Response, text: str, item: GradedItem) -> Score:
     truncated, clipped = response.finish_reason == "length", response.clipped_samples > 0
-    errors = _word_error_rate(item.spoken_text, without_thinking(text))
+    errors = _word_error_rate(item.spoken_text, item.language, without_thinking(text))
     return Score(errors == 0, not text.strip(), truncated, clipped, word_error_rate=errors)
 
 
 def _score(response: Response, text: str, result: Grade, item: GradedItem) -> Score:
     truncated, clipped = response.finish_reason == "length", response.clipped_samples > 0
-    kind, gold = answer_type_named(item.answer_type), (item.answer, item.answer_type, item.choices)
+    has_last = answer_type_named(item.answer_type).has_last_number
     start, tokens = response.first_64_tokens, response.completion_tokens
     within = first = None
     if start is not None:
         # Where the chat template opens the thinking, only the closing tag, further on, shows that the start is thought.
         is_thought = without_thinking(start) == start and without_thinking(text) != text
-        within, first = False, not is_thought and grade(start, *gold).correct
+        within, first = False, not is_thought and grade_item(start, item).correct
     elif tokens is not None:
         within = result.correct and tokens <= SHORT_BUDGET and not truncated
         first = result.correct if tokens <= SHORT_BUDGET else None
@@ -165,9 +165,15 @@ def _score(response: Response, text: str, result: Grade, item: GradedItem) -> Sc
         answer_fingerprint=_fingerprint(result.extracted),
         within_64_tokens=within,
         first_64_tokens=first,
-        last_number=grade_last_number(text, item.answer).correct if kind.has_last_number else None,
-        word_error_rate=None if response.heard is None else _word_error_rate(item.spoken_text, response.heard),
+        last_number=grade_last_number(text, item.answer, language=item.language).correct if has_last else None,
+        word_error_rate=None
+        if response.heard is None
+        else _word_error_rate(item.spoken_text, item.language, response.heard),
     )
+
+
+def _gold(item: GradedItem) -> str:
+    return gold_of(item.answer, item.answer_type, item.choices, language=item.language)
 
 
 def _fingerprint(text: str | None) -> int | None:
@@ -176,5 +182,5 @@ def _fingerprint(text: str | None) -> int | None:
 
 
 @lru_cache(maxsize=1024)  # an item's transcripts follow one another, and many are the same
-def _word_error_rate(spoken: str, transcript: str) -> float | None:
-    return compare(spoken, transcript).word_error_rate if spoken.strip() else None
+def _word_error_rate(spoken: str, language: str, transcript: str) -> float | None:
+    return compare(spoken, transcript, language=language).word_error_rate if spoken.strip() else None

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgmbench.eval.grading import grade
+from bgmbench.eval.grading.grades import grade_item
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.strategies import strategy_of
@@ -144,7 +144,7 @@ def _why_not_shared(item: GradedItem, track: Track) -> str | None:
 
 
 def _side(response: Response, item: GradedItem, clip: str | None) -> Side:
-    result = grade(text := response.text or "", item.answer, item.answer_type, item.choices)
+    result = grade_item(text := response.text or "", item)
     heard, reasoning = (part and _shortened(part) for part in (response.heard, response.reasoning))
     truncated = response.finish_reason == "length"
     return Side(_shortened(text), result.extracted, result.correct, truncated, heard, reasoning, clip)
