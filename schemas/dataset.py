@@ -1,7 +1,7 @@
 """A built dataset: its rows and its manifest."""
 
 from collections.abc import Iterable
-from typing import Annotated, Final, Literal
+from typing import Annotated, Any, Final, Literal
 
 from bgmbench.schemas.items import AnswerType, LeftOut
 from bgmbench.schemas.recipe import Recipe
@@ -88,12 +88,12 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
         """A digest of all that a model is given when this item has that audio."""
         return digest(self.instruction, audio_sha256, self.clip_ends)
 
-    def for_grading(self, recipe: Recipe) -> GradedItem:
+    def for_grading(self, language: str = "en") -> GradedItem:
         """The part of the item that a run keeps."""
         answer, clean = (self.answer, self.answer_type, self.choices), self.input_sha256(self.speech_sha256)
         texts, of_suite = (self.text, self.spoken_text), {name: getattr(self, name) for name in SUITE_COLUMNS}
         names, flagged = (self.setting, self.item_id, self.cluster), None if self.transcript is None else self.flagged
-        spoken = {"voice": self.voice, "flagged": flagged, "language": recipe.settings[self.setting].language or "en"}
+        spoken: dict[str, Any] = {"voice": self.voice, "flagged": flagged, "language": language}
         return GradedItem(*names, *answer, self.licence, clean, *texts, **of_suite | spoken)
 
 
@@ -242,6 +242,10 @@ class Manifest(Record, frozen=True):
     def stems(self) -> list[Shard]:
         """The shards that determine every mix: clean speech, tracks and mix parameters."""
         return [shard for shard in self.shards if shard.config in (CLEAN, TRACKS, MIXES)]
+
+    def graded(self, item: SpokenItem) -> GradedItem:
+        """The part of one of its items that a run keeps."""
+        return item.for_grading(self.recipe.settings[item.setting].language or "en")
 
     def shards_of(self, config: str, split: str | None = None) -> list[Shard]:
         """A config's shards, or those of one of its splits."""

@@ -60,7 +60,7 @@ def board_of(dataset: Dataset, rules: Rules | None = None) -> Board:
     for name in rules.settings:
         if reason := why_unfit(dataset, name):
             raise InputError(f"{RULES}: `{name}` cannot be ranked, as {reason}; take it out of the rules")
-    items = tuple(item.for_grading(manifest.recipe) for setting in rules.settings for item in dataset.items(setting))
+    items = tuple(manifest.graded(item) for setting in rules.settings for item in dataset.items(setting))
     return Board(
         rules, AnswerKey(LEADERBOARD_FORMAT, identity_of(dataset), manifest.tracks, manifest.added_genres, items)
     )

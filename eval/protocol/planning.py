@@ -105,7 +105,7 @@ def new_run(
     snr_basis: str | None = None,
 ) -> Run:
     """The description of a run that has no responses yet."""
-    manifest, graded = dataset.manifest, tuple(item.for_grading(dataset.manifest.recipe) for item in items)
+    manifest, graded = dataset.manifest, tuple(map(dataset.manifest.graded, items))
     identity = identity_of(dataset, snr_basis)
     return Run(RUN_FORMAT, model, (), identity, manifest.tracks, manifest.added_genres, plans, graded)
 
