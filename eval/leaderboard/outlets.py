@@ -1,13 +1,8 @@
-"""Other places that show a leaderboard's results: a static Space, and the models' own pages."""
+"""A leaderboard's page, as a static Space."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import yaml
-from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
-
-from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.leaderboard.graded_parts import GradedPart
 from bgmbench.eval.leaderboard.standings import ranked_panels
 from bgmbench.eval.panels.panel import by_model
@@ -16,13 +11,9 @@ from bgmbench.eval.reporting.page import report_files
 from bgmbench.eval.tables.common.rows import Tables
 from bgmbench.eval.tables.findings import findings
 from bgmbench.eval.tables.ranking import ranked
-from bgmbench.eval.tables.summary import summary_row
 from bgmbench.hub.repositories import Head, Repository
 from bgmbench.hub.retries import retrying
-from bgmbench.hub.snapshots import Snapshot
-from bgmbench.schemas.dataset import MANIFEST
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.files import write_file
 
 
 def page_of(parts: Sequence[GradedPart], tables: Tables) -> dict[str, bytes]:
@@ -78,25 +69,3 @@ class Space:
             raise InputError(f"{name}: holds something other than a report; name a new Space as --space")
         listing = head.snapshot.download(WRITTEN).read_text(encoding="utf-8") if there else ""
         return changes(name, page, there, listing)
-
-
-def write_eval_results(folder: Path, parts: Sequence[GradedPart], tables: Tables, board: Board, repo: str) -> None:
-    """`<run>/.eval_results/bgmbench.yaml` for each ranked run, for the model's owners to put in its repository."""
-    dataset, _, tag = board.rules.release.partition("@")
-    commit = Snapshot.at(dataset, tag, MANIFEST).commit
-    for row in tables["ranking"]:
-        entries = [
-            EvalResultEntry(
-                dataset_id=dataset,
-                task_id=part.setting,
-                value=summary_row(part.ranked_panel)["music_pct"],
-                dataset_revision=commit,
-                source_url=f"https://huggingface.co/datasets/{repo}",
-                source_name="bgmbench leaderboard",
-                notes=f"accuracy under music at {board.key.dataset.snr_db:+g} dB SNR",
-            )
-            for part in parts
-            if part.run_id == row["run"] and part.ranked_panel
-        ]
-        text = yaml.safe_dump(eval_result_entries_to_yaml(entries), sort_keys=False)
-        write_file(folder / row["run"] / ".eval_results" / "bgmbench.yaml", text.encode())

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.leaderboard import outlets
 from bgmbench.eval.leaderboard.board import Board, board_of, open_release, read_board
+from bgmbench.eval.leaderboard.eval_results import write_eval_results
 from bgmbench.eval.leaderboard.graded_parts import GradedPart, grade_part
 from bgmbench.eval.leaderboard.pages import files_of
 from bgmbench.eval.leaderboard.standings import tables_of
@@ -81,7 +82,7 @@ def submit(
     if site:
         site.publish(update.page)
     if eval_results:
-        outlets.write_eval_results(Path(eval_results), graded, tables, board, repo)
+        write_eval_results(Path(eval_results), graded, tables, board, repo)
     return Standings(revision, tables["ranking"], tables["unranked"])
 
 
