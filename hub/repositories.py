@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, DatasetInfo, HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
 
 from bgmbench.hub.snapshots import Snapshot
@@ -13,6 +13,8 @@ from bgmbench.schemas.errors import InputError
 MAIN = "main"
 FILES_PER_COMMIT = 99  # the Hub advises under 100
 RECENT_PULL_REQUESTS = 20
+FREE_PRIVATE_BYTES = 100 * 10**9  # over all the private repositories of a free user or organisation
+LICENCE_FILE, BENCHMARK_FILE = "LICENSE.md", "eval.yaml"  # the Hub knows them by these names
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Head:
 
     snapshot: Snapshot
     private: bool
+    stored_bytes: int
+    """What a dataset takes of its owner's storage, old versions included."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Repository:
             info = HfApi().repo_info(self.name, repo_type=self.kind, revision=branch)
         except RepositoryNotFoundError:
             return None
-        return Head(Snapshot(self.name, str(info.sha), self.kind), bool(info.private))
+        stored = info.used_storage if isinstance(info, DatasetInfo) else None
+        return Head(Snapshot(self.name, str(info.sha), self.kind), bool(info.private), stored or 0)
 
     def create(self, private: bool) -> None:
         """Creates the repository unless it exists."""

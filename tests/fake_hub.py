@@ -317,6 +317,7 @@ class Handler(BaseHTTPRequestHandler):
             "private": repo.private,
             "lastModified": commit.date,
             "siblings": siblings,
+            "usedStorage": sum(blob.size for blob in commit.files.values() if blob.pointer_size),
         }
 
     def refs(self, repo):

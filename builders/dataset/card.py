@@ -11,6 +11,7 @@ import yaml
 from msgspec.structs import replace
 
 from bgmbench.builders.dataset.layout import columns_for
+from bgmbench.hub.repositories import LICENCE_FILE
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, TRACKS, WHITE_NOISE, Manifest
 from bgmbench.schemas.records import digest
@@ -36,11 +37,10 @@ def metadata(manifest: Manifest) -> dict[str, Any]:
     elsewhere = manifest.base.files if manifest.base else ()
     shards = {name: manifest.shards_of(name) for name in (CLEAN, *manifest.genres, TRACKS, MIXES)}
     names = [name for name, own in shards.items() if own and not any(shard.path in elsewhere for shard in own)]
-    terms = {each.licence for each in manifest.tracks} | {s.licence for s in manifest.shared_settings.values()}
     return {
         "pretty_name": manifest.name,
         "language": ["en"],
-        "license": "cc0-1.0" if terms == {"CC0-1.0"} else "other",
+        **_licence_fields(manifest),
         "task_categories": ["audio-text-to-text"],
         "tags": ["audio", "speech", "music", "benchmark", "bgmbench"],
         "configs": [_config(manifest, name) for name in names],
@@ -90,6 +90,14 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
     return templates
+
+
+def _licence_fields(manifest: Manifest) -> dict[str, str]:
+    if set(manifest.licences.values()) == {"CC0-1.0"}:
+        return {"license": "cc0-1.0"}
+    # The Hub takes only [a-z0-9.-] in the name. `publish` writes the file.
+    link = {"license_link": LICENCE_FILE} if manifest.repo else {}
+    return {"license": "other", "license_name": "per-setting-and-track", **link}
 
 
 def _config(manifest: Manifest, name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The files that show a leaderboard's results on the models' own pages on the Hub."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from bgmbench.eval.tables.summary import summary_row
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.schemas.dataset import MANIFEST
 from bgmbench.schemas.files import write_file
+
+logger = logging.getLogger(__name__)
 
 
 def write_eval_results(folder: Path, parts: Sequence[GradedPart], tables: Tables, board: Board, repo: str) -> None:
@@ -35,3 +38,9 @@ def write_eval_results(folder: Path, parts: Sequence[GradedPart], tables: Tables
         ]
         text = yaml.safe_dump(eval_result_entries_to_yaml(entries), sort_keys=False)
         write_file(folder / row["run"] / ".eval_results" / "bgmbench.yaml", text.encode())
+    logger.warning(
+        "The Hub shows the results in %s only once %s is on its list of benchmarks. The Hub's staff keep that list, "
+        "and the list of frameworks that the dataset's eval.yaml may name: https://huggingface.co/docs/hub/eval-results",
+        folder,
+        dataset,
+    )

@@ -1,5 +1,6 @@
 """Publishing a dataset as a tagged release on the Hub."""
 
+import logging
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from bgmbench.builders.commands.publishing.release import Release, release_of
 from bgmbench.builders.commands.publishing.steps import Changes, has_shard, is_ours, remaining
 from bgmbench.builders.commands.publishing.upload import Upload, is_tagged
 from bgmbench.builders.commands.publishing.versions import Version, breaks, newest
-from bgmbench.hub.repositories import Repository
+from bgmbench.hub.repositories import FREE_PRIVATE_BYTES, Repository
 from bgmbench.hub.retries import retrying
 from bgmbench.hub.snapshots import RELEASE_TAG, Snapshot
 from bgmbench.loaders.dataset import Dataset, dataset_at, open_dataset
@@ -16,6 +17,9 @@ from bgmbench.schemas.dataset import CARD, MANIFEST
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.licences import why_not_public
 from bgmbench.schemas.progress import Progress, silent
+from bgmbench.text.markup import byte_size
+
+logger = logging.getLogger(__name__)
 
 EXAMPLES = 3
 
@@ -75,6 +79,8 @@ def publish(
         if published:
             _refuse_breaks(repository, number, source, release, published)
         changes = remaining(release, there)
+        if head.private if head else private:
+            _warn_of_storage(repo, (head.stored_bytes if head else 0) + sum(changes.sizes.values()))
         if not dry_run:
             if not there:
                 retrying(repo, lambda: repository.create(private))
@@ -90,6 +96,17 @@ def _published(there: Snapshot | None) -> Dataset | None:
     if there and (foreign := [p for p in there.files if p not in (CARD, ".gitattributes") and not is_ours(p)]):
         raise InputError(f"{there.repo}: holds something other than a bgmbench dataset ({foreign[0]}); choose another")
     return None
+
+
+def _warn_of_storage(repo: str, size: int) -> None:
+    if size > FREE_PRIVATE_BYTES:
+        logger.warning(
+            "%s would hold %s, and a free account holds %s of private data in all its repositories together. Without "
+            "a paid plan, publish a dataset that was built with --stems-only, or use a public repository.",
+            repo,
+            byte_size(size),
+            byte_size(FREE_PRIVATE_BYTES),
+        )
 
 
 def _refuse_old_secrets(repository: Repository, main: Dataset) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from bgmbench.builders.commands.publishing.hub_files import hub_files
 from bgmbench.builders.dataset.card import with_card
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas import licences
@@ -19,7 +20,7 @@ class Release:
 
     manifest: Manifest
     documents: dict[str, bytes]
-    """The card, the manifest and the licence texts. They change in one commit."""
+    """The card, the manifest, the licence texts and `eval.yaml`. They change in one commit."""
 
 
 def release_of(dataset: Dataset, repo: str, version: str, public: bool, published: Iterable[Shard]) -> Release:
@@ -31,7 +32,7 @@ def release_of(dataset: Dataset, repo: str, version: str, public: bool, publishe
     there = {shard.path: shard for shard in published}
     manifest, card = with_card(replace(manifest, shards=tuple(there.get(s.path, s) for s in manifest.shards)))
     texts = {path: dataset.intact_file(path).read_bytes() for path in manifest.documents if path != CARD}
-    return Release(manifest, texts | {CARD: card, MANIFEST: document_bytes(manifest)})
+    return Release(manifest, texts | hub_files(manifest) | {CARD: card, MANIFEST: document_bytes(manifest)})
 
 
 def _shareable(dataset: Dataset) -> Manifest:

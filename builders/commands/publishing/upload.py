@@ -1,11 +1,14 @@
 """Carrying out a release, one commit after another."""
 
+import logging
 from dataclasses import dataclass
+
+from huggingface_hub.errors import BadRequestError
 
 from bgmbench.builders.commands.publishing.release import Release
 from bgmbench.builders.commands.publishing.steps import Changes, next_commit, remaining
 from bgmbench.builders.commands.publishing.versions import Version
-from bgmbench.hub.repositories import MAIN, Repository
+from bgmbench.hub.repositories import BENCHMARK_FILE, MAIN, Repository
 from bgmbench.hub.retries import retrying
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import Dataset
@@ -13,6 +16,8 @@ from bgmbench.schemas.dataset import MANIFEST
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import Progress
 from bgmbench.schemas.records import digest
+
+logger = logging.getLogger(__name__)
 
 STAGE = "Uploading (MB)"
 
@@ -67,7 +72,15 @@ class Upload:
         if commit == self.last:
             raise InputError(f"{there.repo}: did not keep the files of the last commit; check its .gitignore")
         files = {shard.path: self.source.intact_file(shard.path) for shard in commit.shards}
-        self.branch = self.repository.commit(title, there, {**files, **commit.documents}, commit.deleted, self.branch)
+        try:
+            self.branch = self.repository.commit(title, there, files | commit.documents, commit.deleted, self.branch)
+        except BadRequestError as error:
+            # The Hub checks this file against a list of frameworks that it keeps. A release must not hang on that.
+            if BENCHMARK_FILE not in commit.documents:
+                raise
+            logger.warning("The Hub refused a commit (%s); trying without %s.", error.server_message, BENCHMARK_FILE)
+            del self.release.documents[BENCHMARK_FILE]
+            return sum(changes.sizes.values())
         self.last = commit
         return sum(changes.sizes.values()) - sum(commit.sizes.values())
 

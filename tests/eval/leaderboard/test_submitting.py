@@ -223,7 +223,7 @@ def test_edited_rules_take_effect_at_the_next_rebuild(hub, release, make_run):
     assert not reproduce(BOARD).mismatches
 
 
-def test_the_space_and_the_eval_results(hub, release, make_run, tmp_path):
+def test_the_space_and_the_eval_results(hub, release, make_run, tmp_path, caplog):
     name = "<script>a|b</script>"
     [row] = submit(
         make_run(release, name, fails_under_jazz), BOARD, space="lab/page", eval_results=tmp_path / "results"
@@ -239,6 +239,8 @@ def test_the_space_and_the_eval_results(hub, release, make_run, tmp_path):
         ("lab/tiny", "quiz", 33.3333),
         ("lab/tiny", "sums", 100),
     ]
+    tasks = yaml.safe_load(files_at(hub, "lab/tiny")["eval.yaml"])["tasks"]
+    assert [task["id"] for task in tasks] == [e.task_id for e in entries] and "list of benchmarks" in caplog.text
     assert not reproduce(BOARD).mismatches
 
 

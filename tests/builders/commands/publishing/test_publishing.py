@@ -12,6 +12,7 @@ import yaml
 from huggingface_hub import HfApi
 
 from bgmbench.builders import InputError, add_genre, build, download, publish, verify
+from bgmbench.builders.commands import publishing
 from bgmbench.builders.commands.publishing import steps
 from tests.hub_support import change, files_at, history, killed_at_request
 from tests.support import RATE, babble, command, edit, python, tune, write_recipe, write_tracks
@@ -54,6 +55,38 @@ def test_a_release_is_tagged_and_verifies(hub, tiny):
     assert version_seen(hub, "v1.0.0") == "1.0.0" and not hub.repos["dataset", REPO].private
     assert verify(f"{REPO}@v1.0.0", workers=1) == 48
     assert shown[0][1] == 0 and shown[-1][1] == shown[-1][2]
+
+
+def test_a_release_has_the_files_that_the_hub_asks_for(hub, tiny):
+    licences = publish(tiny, REPO, "1.0.0").licences
+    files = files_at(hub, REPO)
+    header, benchmark = yaml.safe_load(files["README.md"].split(b"\n---\n")[0]), yaml.safe_load(files["eval.yaml"])
+    assert header["license"] == "other" and re.fullmatch(r"[a-z0-9.-]+", header["license_name"])
+    lines = files[header["license_link"]].decode().replace("\\", "").splitlines()
+    assert all(any(f"| {licence} |" in line and part in line for line in lines) for part, licence in licences.items())
+    assert list(benchmark) == ["name", "description", "evaluation_framework", "tasks"]
+    assert benchmark["tasks"] == [{"id": name, "config": "clean", "split": name} for name in ("quiz", "sums")]
+
+
+def test_a_hub_that_refuses_eval_yaml_still_gets_the_release(hub, tiny, caplog):
+    hub.fail("1:400:/commit/")
+    publish(tiny, REPO, "1.0.0")
+    assert version_seen(hub, "v1.0.0") == "1.0.0" and "eval.yaml" not in files_at(hub, REPO)
+    assert "(Injected fault); trying without eval.yaml" in caplog.text
+
+
+def test_it_warns_before_private_data_passes_the_free_storage(hub, tiny, changed, monkeypatch, caplog):
+    size = sum(publish(tiny, REPO, "1.0.0", private=True, dry_run=True).uploads.values())
+    monkeypatch.setattr(publishing, "FREE_PRIVATE_BYTES", size - 1)
+    publish(tiny, REPO, "1.0.0", dry_run=True)
+    assert "free account" not in caplog.text
+    publish(tiny, REPO, "1.0.0", private=True, dry_run=True)
+    assert caplog.text.count("free account") == 1
+    monkeypatch.setattr(publishing, "FREE_PRIVATE_BYTES", size * 1.2)
+    publish(tiny, REPO, "1.0.0", private=True)
+    assert caplog.text.count("free account") == 1
+    publish(changed, REPO, "2.0.0", dry_run=True)  # the repository is private, and the old version stays in it
+    assert caplog.text.count("free account") == 2
 
 
 def test_in_many_commits_readers_see_the_old_version_or_the_new_one(hub, tiny, changed, monkeypatch):
@@ -129,6 +162,7 @@ def test_only_what_changed_is_uploaded(hub, tiny_copy, tmp_path):
     hub.requests.clear()
     result = publish(tiny_copy, REPO, "1.1.0")
     assert len(uploads(hub)) == 5 and {path for path in result.uploads if "folk" not in path} == {
+        "LICENSE.md",
         "README.md",
         "manifest.json",
     }
