@@ -1,4 +1,4 @@
-"""The scenarios that test_cluster.py runs inside a network namespace."""
+"""The scenarios that test_ray_cluster.py runs inside a network namespace."""
 
 import os
 import secrets
@@ -31,7 +31,7 @@ settings.quiz.file = "q.csv"
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run test_cluster.py instead"
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run test_ray_cluster.py instead"
     with TemporaryDirectory() as folder:  # a short path, for Ray's sockets
         (token := Path(folder, "token")).write_text(secrets.token_hex(32))
         os.environ.update(
