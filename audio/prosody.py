@@ -5,7 +5,6 @@ folds, and the grains are laid down again at another spacing. Each keeps its sha
 from about half to twice the speed, and for about six semitones either way.
 
     reshaped(speech, speed=1.5)
-    reshaped(speech, melody=transposed(-4))
     reshaped(speech, melody=spread_over(1))  # a monotone
     reshaped(speech, melody=gliding([0, 0, 0, 8]))  # rises at the end
 """
@@ -24,11 +23,6 @@ Melody = Callable[[Contour], Contour]
 UNVOICED_STEPS = (count(0.004), count(0.01))  # drawn at random, because evenly repeated noise buzzes
 LOWEST_HZ, HIGHEST_HZ = 50, 700
 MARGIN = count(0.05)  # longer than any grain
-
-
-def transposed(by: Semitones) -> Melody:
-    """The same melody, so many semitones higher."""
-    return lambda contour: contour * 2 ** (by / 12)
 
 
 def spread_over(span: Semitones) -> Melody:

@@ -8,7 +8,6 @@ from bgmbench.schemas.suites import SuiteName
 
 LOWEST_SNR_DB, HIGHEST_SNR_DB = -20, 50  # above +50 dB, 16-bit rounding moves the ratio by more than 0.05 dB
 SnrBasis = Literal["clip", "active"]
-Suite = SuiteName  # its old name, which eval/protocol/planning.py still imports
 NO_MUSIC = "none"
 PACKAGED_MUSIC = ("official", "demo", NO_MUSIC)
 Text = Annotated[str, about("Not empty.", min_length=1)]

@@ -7,10 +7,14 @@ import pytest
 from scipy.signal import lfilter, welch
 
 from bgmbench.audio.pitch import HOP, median_pitch, pitch_contour, pitch_range, semitones
-from bgmbench.audio.prosody import gliding, reshaped, spread_over, transposed
+from bgmbench.audio.prosody import gliding, reshaped, spread_over
 from bgmbench.audio.samples import at_peak, level, level_dbfs
 from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from tests.support import RATE
+
+
+def transposed(by):
+    return lambda contour: contour * 2 ** (by / 12)
 
 
 def vowel(hertz, formant=1000):
