@@ -13,8 +13,9 @@ import numpy as np
 
 from bgmbench.audio import channels, controls
 from bgmbench.audio.mixing import Loop, Mixed, Speech
+from bgmbench.audio.rooms import in_room
 from bgmbench.audio.samples import Decibels, Samples
-from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
+from bgmbench.schemas.dataset import CLEAN, PLACEBO, ROOM, WHITE_NOISE
 from bgmbench.schemas.records import draw
 from bgmbench.schemas.run import PLACEBO_SNR_DB
 
@@ -40,6 +41,8 @@ class Stems:
     """Of the item and the condition. It is the same for every model and SNR."""
     backgrounds: Sequence[Background] = ()
     """One if the condition takes a track, and else none."""
+    rooms: Sequence[Samples] = ()
+    """One impulse response if the condition takes a room, and else none."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Condition:
     fixed_snr_db: Decibels | None = None
     is_default: bool = False
     """Whether every run asks it, so that `--conditions` need not name it."""
+    takes_room: bool = False
+    """Whether it is asked once for each of the dataset's rooms, which is then its argument."""
 
     @property
     def is_floor(self) -> bool:
@@ -99,6 +104,10 @@ def _channel(change: Callable[[Samples], Mixed], family: str, label: str) -> Con
     return Condition(change.__name__, family, label, each_clip(lambda clip, _: change(clip)))
 
 
+def _in_room(stems: Stems) -> Mixed:
+    return each_clip(lambda clip, _: in_room(clip, stems.rooms[0]))(stems)
+
+
 def _unchanged(stems: Stems) -> Mixed:
     return Mixed(stems.speech.samples, 0)
 
@@ -116,6 +125,7 @@ CONDITIONS = {
         _control(controls.reversed, "the music backwards"),
         _control(controls.pauses_only, "music between the words"),
         _control(controls.speech_only, "music under the words"),
+        Condition(ROOM, ROOM, "a room", _in_room, takes_room=True),
         _channel(channels.phone, "channel", "a phone line"),
         _channel(channels.opus, "channel", "the Opus codec"),
         _channel(channels.delay, FLOOR, "a delay of 7 ms"),

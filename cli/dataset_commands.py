@@ -46,7 +46,9 @@ def build(
 
 
 def download(
-    what: Annotated[str, typer.Argument(metavar="RECIPE|DATASET", help="A recipe, or a release as org/name@tag.")],
+    what: Annotated[
+        str, typer.Argument(metavar="RECIPE|DATASET", help="A recipe, org/name@tag, or packaged backgrounds.")
+    ],
     sources: options.Sources = None,
     settings: options.Settings = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Fetch this model's weights too.")] = None,
@@ -64,16 +66,28 @@ def download(
 def add_genre(
     dataset: options.Dataset,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The new config.")],
-    music: Annotated[Path, typer.Option(metavar="TRACKS.csv|FOLDER", help="A table of tracks, or recordings.")],
+    music: Annotated[
+        str,
+        typer.Option(
+            metavar="TRACKS.csv|FOLDER|PACKAGED",
+            help="A table of tracks, a folder of recordings, or songs, soundscapes, talkers, babble or rooms.",
+        ),
+    ],
+    kind: Annotated[
+        str | None,
+        typer.Option("--kind", metavar="KIND", help="What they are: music, song, ambience, talker, noise or room."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default the dataset's own folder.")] = None,
     sources: options.Sources = None,
     workers: options.Workers = None,
 ) -> None:
-    """Mix a dataset's speech with more music, as one more config."""
+    """Mix a dataset's speech with more backgrounds, as one more config, or add rooms."""
     from bgmbench import builders
 
     with progress_bars() as progress:
-        folder = builders.add_genre(dataset, name, music, out=out, sources=sources, workers=workers, progress=progress)
+        folder = builders.add_genre(
+            dataset, name, music, kind=kind, out=out, sources=sources, workers=workers, progress=progress
+        )
     show(f"The new genre is in {folder}")
 
 

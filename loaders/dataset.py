@@ -1,6 +1,6 @@
 """A built dataset, in a folder or on the Hub. From the Hub, only the files that are read are downloaded."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,18 @@ import soundfile
 
 from bgmbench.audio.samples import Samples, from_flac, sha256
 from bgmbench.hub.snapshots import Snapshot
-from bgmbench.schemas.dataset import CLEAN, DATASET_FORMAT, MANIFEST, MIXES, TRACKS, Manifest, Mix, Shard, SpokenItem
+from bgmbench.schemas.dataset import (
+    CLEAN,
+    DATASET_FORMAT,
+    MANIFEST,
+    MIXES,
+    ROOMS,
+    TRACKS,
+    Manifest,
+    Mix,
+    Shard,
+    SpokenItem,
+)
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.records import R, read_document, suggest
@@ -69,7 +80,13 @@ class Dataset:
 
     def loops(self, genres: Container[str] | None = None) -> dict[str, Samples]:
         """The samples of every track, white noise included, or of some genres' tracks."""
-        shards = (shard for shard in self.manifest.shards_of(TRACKS) if genres is None or shard.genre in genres)
+        return self._samples(s for s in self.manifest.shards_of(TRACKS, TRACKS) if genres is None or s.genre in genres)
+
+    def impulse_responses(self) -> dict[str, Samples]:
+        """The samples of every room, by its id."""
+        return self._samples(self.manifest.shards_of(TRACKS, ROOMS))
+
+    def _samples(self, shards: Iterable[Shard]) -> dict[str, Samples]:
         return {name: loop for shard in shards for name, loop in read_loops(self.file(shard.path)).items()}
 
 

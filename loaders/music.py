@@ -1,9 +1,10 @@
-"""Tables of tracks: the official catalogue, and users' own."""
+"""Tables of tracks: the packaged catalogues, and users' own."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast, get_args
 from urllib.parse import urlsplit, urlunsplit
 
 from bgmbench.audio.loops import SHORTEST
@@ -11,17 +12,20 @@ from bgmbench.audio.samples import Seconds
 from bgmbench.loaders.downloads import Download, fetch
 from bgmbench.loaders.table_columns import Columns, Lookalike
 from bgmbench.loaders.user_tables import MISSING, Row, read_table
-from bgmbench.schemas.dataset import RESERVED_NAMES, SHA256
+from bgmbench.schemas.dataset import MUSIC, RESERVED_NAMES, ROOM, SHA256, Kind
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.licences import spdx
-from bgmbench.schemas.records import digest
+from bgmbench.schemas.records import digest, suggest
 from bgmbench.text.markup import from_spreadsheet
 
 OFFICIAL = Path(__file__).parent / "catalogue" / "tracks.csv"
+_BACKGROUNDS, _ROOMS = OFFICIAL.with_name("backgrounds.csv"), OFFICIAL.with_name("rooms.csv")
+_SOURCE_FOLDERS = {OFFICIAL: "music", _BACKGROUNDS: "backgrounds", _ROOMS: "backgrounds"}
+"""For each catalogue, where under `--sources` its recordings are."""
 LONGEST_RECORDING: Seconds = 3600
 LONGEST_EXCERPT: Seconds = 600
 _CREDITS = ("title", "artist", "licence")
-_OPTIONAL = ("id", "file", "url", "sha256", "start_s", "duration_s", "note")
+_OPTIONAL = ("id", "kind", "file", "url", "sha256", "start_s", "duration_s", "note")
 _EXCERPT, _UNIT = "((excerpt|clip)_?)?", "(_?(time|at|in|s|secs?|seconds?|ms|mins?|minutes))*"
 _LOOKALIKES = (
     Lookalike(f"{_EXCERPT}(start|begin|offset){_UNIT}", "start_s"),
@@ -46,6 +50,7 @@ class Recording:
     file: Path | Download
     start_s: Seconds | None
     duration_s: Seconds | None
+    kind: Kind = MUSIC
 
     def fetch(self, sources: Path) -> Path:
         """The recording's file, downloaded first if it is neither in `sources` nor in the cache."""
@@ -60,16 +65,33 @@ def genre_name(typed: str) -> str:
     return name
 
 
-def read_recordings(table: Path, problems: Problems, genre: str | None = None) -> Iterator[Recording]:
-    """The table's valid rows; the others go to `problems`. With `genre`, all belong to it and need no such column."""
+def kind_named(typed: str) -> Kind:
+    """`Noise` as `noise`. An unknown kind is an error."""
+    if (name := typed.strip().lower()) not in get_args(Kind):
+        raise InputError(f"`{typed}` is not a kind of track; {suggest(name, list(get_args(Kind)))}")
+    return cast(Kind, name)
+
+
+def catalogued(genre: str) -> list[Recording]:
+    """The recordings of one genre of the packaged backgrounds and rooms."""
+    problems = Problems()
+    recordings = [each for table in (_BACKGROUNDS, _ROOMS) for each in read_recordings(table, problems)]
+    problems.raise_any()
+    return [each for each in recordings if each.genre == genre]
+
+
+def read_recordings(
+    table: Path, problems: Problems, genre: str | None = None, kind: Kind | None = None
+) -> Iterator[Recording]:
+    """The table's valid rows; the others go to `problems`. With `genre` or `kind`, all have it, column or not."""
     required, optional = (_CREDITS, ("genre", *_OPTIONAL)) if genre else (("genre", *_CREDITS), _OPTIONAL)
-    unread = ["licence_evidence"] if table == OFFICIAL else []  # it is for people, and needs no notice
+    unread = ["licence_evidence"] if table in _SOURCE_FOLDERS else []  # it is for people, and needs no notice
     columns = Columns(required, optional, lookalikes=_LOOKALIKES, also_read=lambda _: unread)
     places: dict[str, str] = {}
     known = len(problems)
     for row in read_table(table, columns, problems):
         with problems.collecting(row.place):
-            recording = _recording(row, table, genre)
+            recording = _recording(row, table, genre, kind)
             if (first := places.setdefault(recording.track_id, row.place)) != row.place:
                 raise InputError(f"repeats the track `{recording.track_id}` of {first}; give each its own `id`")
             yield recording
@@ -77,7 +99,7 @@ def read_recordings(table: Path, problems: Problems, genre: str | None = None) -
         raise InputError(f"{table}: has no tracks; add a row for each")
 
 
-def _recording(row: Row, table: Path, genre: str | None) -> Recording:
+def _recording(row: Row, table: Path, genre: str | None, kind: Kind | None) -> Recording:
     if empty := [column for column in (*(() if genre else ("genre",)), *_CREDITS) if not row.text(column)]:
         raise InputError(*(f"`{column}` is empty; fill it in" for column in empty))
     if missing := [column for column in ("genre", "licence") if row.text(column) in MISSING]:
@@ -85,6 +107,9 @@ def _recording(row: Row, table: Path, genre: str | None) -> Recording:
     own_genre = genre_name(row.text("genre") or str(genre))
     if genre and own_genre != genre:
         raise InputError(f"its genre is `{own_genre}`, and `{genre}` is being added; remove the row or the column")
+    own_kind = kind_named(row.stated("kind") or kind or MUSIC)
+    if kind and own_kind != kind:
+        raise InputError(f"its kind is `{own_kind}`, and --kind is `{kind}`; correct one of them")
     title, artist, licence, note = (
         " ".join(from_spreadsheet(row.text(column)).split()) for column in (*_CREDITS, "note")
     )
@@ -92,6 +117,8 @@ def _recording(row: Row, table: Path, genre: str | None) -> Recording:
     if track_id in RESERVED_NAMES:
         raise InputError(f"`{track_id}` cannot name a track; choose another `id`")
     start, duration = row.number("start_s", "s"), row.number("duration_s", "s")
+    if own_kind == ROOM and (start or duration):
+        raise InputError("a room's impulse response is used whole; leave `start_s` and `duration_s` empty")
     if (start or 0) < 0 or not (duration is None or SHORTEST <= duration <= LONGEST_EXCERPT):
         raise InputError(
             f"an excerpt starts at 0 s or later and lasts {SHORTEST:g} to {LONGEST_EXCERPT:g} s; correct it"
@@ -111,6 +138,7 @@ def _recording(row: Row, table: Path, genre: str | None) -> Recording:
         file,
         start,
         duration,
+        own_kind,
     )
 
 
@@ -119,8 +147,8 @@ def _file(name: str, url: str, sha256: str, table: Path) -> Path | Download:
         raise InputError(f"`url` is `{url}`; write an http or https address, or use `file`")
     if sha256 and not re.match(SHA256, sha256):
         raise InputError("`sha256` is not 64 hexadecimal digits; correct it")
-    if table == OFFICIAL:
-        return Download(f"music/{name}", url, f"sha256:{sha256}")
+    if table in _SOURCE_FOLDERS:
+        return Download(f"{_SOURCE_FOLDERS[table]}/{name}", url, f"sha256:{sha256}")
     local = table.parent / name.replace("\\", "/")
     if name and (local.is_file() or not url):
         return local

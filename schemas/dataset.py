@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Final, Literal
 
+from msgspec.structs import force_setattr
+
 from bgmbench.schemas.items import AnswerType, LeftOut
 from bgmbench.schemas.recipe import Recipe
 from bgmbench.schemas.records import Record, about, digest
@@ -12,6 +14,11 @@ DATASET_FORMAT: Final = 1
 MANIFEST, CARD = "manifest.json", "README.md"
 CLEAN, WHITE_NOISE, PLACEBO = "clean", "white_noise", "placebo"
 TRACKS, MIXES = "tracks", "mixes"
+ROOMS = "rooms"
+"""The split of the config `tracks` that holds impulse responses."""
+Kind = Literal["music", "song", "ambience", "talker", "noise", "room"]
+MUSIC: Final = "music"
+ROOM: Final = "room"
 RESERVED_NAMES = (CLEAN, WHITE_NOISE, PLACEBO, TRACKS, MIXES, "default")
 
 SHA256 = "^[0-9a-f]{64}$"
@@ -113,8 +120,8 @@ class Mix(Record, frozen=True):
     audio_sha256: Annotated[str, about("The SHA-256 of the samples, as little-endian 16-bit.", pattern=SHA256)]
 
 
-class Track(Record, frozen=True):
-    """A background as it is stored: an excerpt that loops."""
+class Track(Record, frozen=True, omit_defaults=True):
+    """A recording as it is stored: an excerpt that loops, or a room's impulse response."""
 
     track_id: Annotated[str, about("The `condition` of its mixes.", min_length=1)]
     genre: Name
@@ -128,6 +135,11 @@ class Track(Record, frozen=True):
     duration_s: Annotated[float, about("The excerpt's length.", gt=0)]
     silence_cut_s: Annotated[float, about("How much silence was cut out of it.", ge=0)]
     audio_sha256: Sha256
+    kind: Annotated[Kind, about("The same for a whole genre. It is in the manifest, and is not a column.")] = MUSIC
+
+    def __post_init__(self) -> None:
+        if self.kind == MUSIC:  # msgspec omits only the very object that is the default, and shards' names depend on it
+            force_setattr(self, "kind", MUSIC)
 
 
 class SpeechQuality(Record, frozen=True):
@@ -181,6 +193,11 @@ class Shard(Record, frozen=True):
         """Its setting. None for a shard of tracks."""
         return None if self.config == TRACKS else self.split
 
+    @property
+    def has_backgrounds(self) -> bool:
+        """Whether it is a shard of tracks that are mixed with speech, as rooms are not."""
+        return self.config == self.split == TRACKS
+
 
 class Base(Record, frozen=True):
     """The release that a folder of additions adds to."""
@@ -202,7 +219,9 @@ class Manifest(Record, frozen=True):
     settings: dict[str, Setting]
     withheld: Annotated[dict[str, tuple[str, ...]], about("Item ids of settings that may not be shared.")]
     tracks: tuple[Track, ...]
-    added_genres: Annotated[tuple[str, ...], about("Added after the build; not part of the music mean.")] = ()
+    added_genres: Annotated[tuple[str, ...], about("Not in the music mean: added later, or not music.")] = ()
+    recipe_genres: Annotated[tuple[str, ...], about("Those of `added_genres` that came from the recipe.")] = ()
+    rooms: Annotated[tuple[Track, ...], about("Impulse responses. They are not backgrounds, and have no mixes.")] = ()
     clipped_mixes: Annotated[dict[str, int], about("By genre, how many mixes reach full scale.")] = {}
     sources: Annotated[dict[str, str], about("The checksum of each file that questions were read from.")] = {}
     voices: tuple[Voice, ...] = ()
@@ -219,8 +238,19 @@ class Manifest(Record, frozen=True):
 
     @property
     def genres(self) -> list[str]:
-        """White noise, then the music genres."""
+        """White noise, then the other backgrounds' genres."""
         return list(dict.fromkeys(track.genre for track in self.tracks))
+
+    @property
+    def recordings(self) -> tuple[Track, ...]:
+        """The tracks, then the rooms."""
+        return self.tracks + self.rooms
+
+    @property
+    def added_later(self) -> list[str]:
+        """The genres that `add-genre` made, those of rooms included."""
+        genres = (*self.added_genres, *(room.genre for room in self.rooms))
+        return [genre for genre in dict.fromkeys(genres) if genre not in self.recipe_genres]
 
     @property
     def shared_settings(self) -> dict[str, Setting]:
@@ -236,7 +266,7 @@ class Manifest(Record, frozen=True):
     def licences(self) -> dict[str, str]:
         """The licence of each setting and each track whose audio is there."""
         settings = {f"setting {name}": setting.licence for name, setting in self.shared_settings.items()}
-        return settings | {f"track {track.track_id}": track.licence for track in self.tracks}
+        return settings | {f"track {track.track_id}": track.licence for track in self.recordings}
 
     @property
     def stems(self) -> list[Shard]:

@@ -60,6 +60,7 @@ class Run(Record, frozen=True):
     added_genres: Annotated[tuple[str, ...], about("Reported by genre, but not part of the music mean.")]
     plans: tuple[Plan, ...]
     items: tuple[GradedItem, ...]
+    rooms: tuple[Track, ...] = ()
 
 
 class Key(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from bgmbench.audio.decoding import tags
 from bgmbench.loaders.music import Recording, read_recordings
+from bgmbench.schemas.dataset import Kind
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import write_file
 from bgmbench.text.markup import as_csv
@@ -16,14 +17,16 @@ TABLE = "tracks.csv"
 SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aiff")
 
 
-def recordings_at(music: Path, problems: Problems, genre: str | None = None) -> list[Recording]:
-    """The rows of a table of tracks, or of a folder's table. With `genre`, all belong to it."""
+def recordings_at(
+    music: Path, problems: Problems, genre: str | None = None, kind: Kind | None = None
+) -> list[Recording]:
+    """The rows of a table of tracks, or of a folder's table. With `genre` or `kind`, all have it."""
     if not music.is_dir():
-        return list(read_recordings(music, problems, genre))
+        return list(read_recordings(music, problems, genre, kind))
     if not table_of(music).exists():
-        _draft(music, with_genres=genre is None)
+        _draft(music, with_genres=genre is None, kind=kind)
     known = len(problems)
-    recordings = list(read_recordings(table_of(music), problems, genre))
+    recordings = list(read_recordings(table_of(music), problems, genre, kind))
     if len(problems) == known:
         for file in sorted(set(_recordings_in(music)) - {recording.file for recording in recordings}, key=str):
             logger.warning("%s is not in %s, so it is not used.", file, TABLE)
@@ -35,7 +38,7 @@ def table_of(music: Path) -> Path:
     return music / TABLE if music.is_dir() else music
 
 
-def _draft(folder: Path, with_genres: bool) -> NoReturn:
+def _draft(folder: Path, with_genres: bool, kind: Kind | None) -> NoReturn:
     """Writes the folder's table and asks for the licences, which only a person can vouch for."""
     rows, problems = list[dict[str, str]](), Problems()
     for file in _recordings_in(folder):
@@ -43,7 +46,7 @@ def _draft(folder: Path, with_genres: bool) -> NoReturn:
             found, path = tags(file), file.relative_to(folder)
             genre = {"genre": path.parts[0] if path.parent.name else found.get("genre", "")} if with_genres else {}
             credit = {"title": found.get("title") or file.stem, "artist": found.get("artist", ""), "licence": ""}
-            rows.append(genre | credit | {"file": f"./{path.as_posix()}"})
+            rows.append(genre | ({"kind": kind} if kind else {}) | credit | {"file": f"./{path.as_posix()}"})
     problems.raise_any()
     if not rows:
         raise InputError(f"{folder}: holds no recordings ({', '.join(SUFFIXES)}); give another folder, or a table")

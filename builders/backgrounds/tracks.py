@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bgmbench.audio import loops
 from bgmbench.audio.decoding import decode
+from bgmbench.audio.rooms import read_impulse_response
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, Seconds, count, from_flac, sha256, to_flac
 from bgmbench.audio.synthesiser import Piece, render
 from bgmbench.builders.backgrounds.track_drafts import recordings_at
@@ -14,7 +15,7 @@ from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile
 from bgmbench.loaders.music import LONGEST_RECORDING, OFFICIAL, Recording
-from bgmbench.schemas.dataset import WHITE_NOISE, Track
+from bgmbench.schemas.dataset import ROOM, WHITE_NOISE, Track
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.recipe import NO_MUSIC
@@ -29,7 +30,7 @@ DEMO_PIECES = {
 
 @dataclass(frozen=True)
 class Background:
-    """A track with its samples, levelled and ready to loop."""
+    """A track with its samples, levelled and ready to loop. A room's are its impulse response."""
 
     track: Track
     loop: Samples
@@ -49,7 +50,10 @@ def recordings_of(file: RecipeFile, problems: Problems) -> list[Recording]:
     music = file.recipe.music
     with problems.collecting():
         if music not in ("demo", NO_MUSIC, ""):
-            return recordings_at(OFFICIAL if music == "official" else file.folder / music, problems)
+            found = recordings_at(OFFICIAL if music == "official" else file.folder / music, problems)
+            rooms = [each for each in found if each.kind == ROOM]
+            problems += (f"{each.place}: a room is not a background; add it with `add-genre`" for each in rooms)
+            return [each for each in found if each not in rooms]
     return []
 
 
@@ -72,7 +76,10 @@ def recorded(
 
 
 def clashes(tracks: Sequence[Track]) -> list[str]:
-    """A problem for each track that repeats another's id or audio. It would count twice in every mean."""
+    """A problem for each track that repeats another's id or audio. It would count twice in every mean.
+
+    There is one more for each genre whose tracks are not all of one kind.
+    """
     found, ids, audio = [], set[str](), dict[str, str]()
     for track in tracks:
         if track.track_id in ids:
@@ -80,6 +87,11 @@ def clashes(tracks: Sequence[Track]) -> list[str]:
         elif (other := audio.setdefault(track.audio_sha256, track.track_id)) != track.track_id:
             found.append(f"track `{track.track_id}` has the same audio as `{other}`; remove one, or move its `start_s`")
         ids.add(track.track_id)
+    for genre in dict.fromkeys(track.genre for track in tracks):
+        if len(kinds := sorted({track.kind for track in tracks if track.genre == genre})) > 1:
+            found.append(
+                f"the genre `{genre}` has tracks of the kinds {', '.join(kinds)}; give each kind its own genre"
+            )
     return found
 
 
@@ -96,7 +108,10 @@ def _recorded(recording: Recording, sources: Path, cache: Cache) -> Background:
     if recording.sha256 not in ("", checksum):
         raise InputError(f"{path}: does not have the table's `sha256`; correct one of them")
     cut = (recording.start_s, recording.duration_s)
-    excerpt = cache.value("tracks", (checksum, cut), partial(_excerpt, path, *cut), Excerpt)
+    if recording.kind == ROOM:
+        excerpt = _impulse_response(path)
+    else:
+        excerpt = cache.value("tracks", (checksum, cut), partial(_excerpt, path, *cut), Excerpt)
     loop = from_flac(excerpt.flac)
     track = Track(
         track_id=recording.track_id,
@@ -111,8 +126,14 @@ def _recorded(recording: Recording, sources: Path, cache: Cache) -> Background:
         duration_s=excerpt.duration_s,
         silence_cut_s=excerpt.silence_cut_s,
         audio_sha256=sha256(loop),
+        kind=recording.kind,
     )
     return Background(track, loop)
+
+
+def _impulse_response(path: Path) -> Excerpt:
+    samples = read_impulse_response(path)
+    return Excerpt(0.0, len(samples) / SAMPLE_RATE, 0.0, to_flac(samples))
 
 
 def _excerpt(path: Path, start: Seconds | None, duration: Seconds | None) -> Excerpt:

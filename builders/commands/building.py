@@ -19,7 +19,7 @@ from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.speaking import SpokenSetting, summary
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.loaders.downloads import cache_folder, sources_folder
-from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest
+from bgmbench.schemas.dataset import DATASET_FORMAT, MUSIC, ROOM, Manifest
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.finished import FinishedNote
 from bgmbench.schemas.progress import Progress, silent
@@ -68,7 +68,10 @@ def build(
     if previous:
         _refuse_loss(previous.manifest, inputs, bool(settings or items), stems_only, folder)
     added = _added_earlier(previous, inputs.backgrounds) if previous else []
+    rooms = [each for each in added if each.track.kind == ROOM]
+    added = [each for each in added if each.track.kind != ROOM]
     backgrounds = inputs.backgrounds + added
+    not_music = tuple(dict.fromkeys(each.track.genre for each in inputs.backgrounds if each.track.kind != MUSIC))
     tracks = tuple(background.track for background in backgrounds)
     planned = [
         SuiteSetting(each, each.task, inputs.voices, str(plan.suite))
@@ -81,7 +84,7 @@ def build(
     with writing(folder, pool) as output:
         takes = {each.questions.setting: each.speak(maker, pool) for each in planned}
         speech_jobs = (job for setting, own in takes.items() for job in clean_jobs(setting, own))
-        stems = output.write("Writing stems", [*speech_jobs, *track_jobs(backgrounds)])
+        stems = output.write("Writing stems", [*speech_jobs, *track_jobs(backgrounds + rooms)])
         built = {each.setting: summary(each, takes[each.setting]) for each in inputs.questions}
         to_mix = [shard for shard in stems if not shard.setting or built[shard.setting].mixed]
         mixes = output.write("Mixing", mix_jobs(plan, to_mix, folder.joinpath, tracks, stems_only))
@@ -97,7 +100,9 @@ def build(
             settings=built,
             withheld={},
             tracks=tracks,
-            added_genres=tuple(dict.fromkeys(background.track.genre for background in added)),
+            added_genres=(*not_music, *dict.fromkeys(background.track.genre for background in added)),
+            recipe_genres=not_music,
+            rooms=tuple(each.track for each in rooms),
             clipped_mixes=output.clipped(mixes),
             sources={path: checksum for each in inputs.questions for path, checksum in each.checksums.items()},
             voices=voices,
@@ -141,7 +146,7 @@ def _refuse_loss(held: Manifest, inputs: Inputs, is_part: bool, stems_only: bool
 def _added_earlier(previous: Dataset, own: Sequence[Background]) -> list[Background]:
     """The genres that `add-genre` put there stay. The recipe may take one over, with all of its tracks."""
     manifest, tracks = previous.manifest, [background.track for background in own]
-    added = [track for track in manifest.tracks if track.genre in manifest.added_genres]
+    added = [track for track in manifest.recordings if track.genre in manifest.added_later]
     genres, audio = {track.genre for track in tracks}, {track.audio_sha256 for track in tracks}
     kept = [track for track in added if track.genre not in genres]
     problems = Problems(clashes([*kept, *tracks]))
@@ -152,5 +157,5 @@ def _added_earlier(previous: Dataset, own: Sequence[Background]) -> list[Backgro
         if track.genre in genres and track.audio_sha256 not in audio
     )
     problems.raise_any()
-    loops = previous.loops({track.genre for track in kept})
+    loops = previous.loops({track.genre for track in kept}) | previous.impulse_responses()
     return [Background(track, loops[track.track_id]) for track in kept]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from bgmbench.builders.backgrounds import packaged
 from bgmbench.builders.backgrounds.tracks import recordings_of
 from bgmbench.builders.commands.inputs import fetch_voices, fetch_whisper
 from bgmbench.builders.recipes.reading import PACKAGED, read_recipe
@@ -23,6 +24,7 @@ def download(
 ) -> None:
     """Fetches a recipe's questions, recordings, voices and Whisper, or the stems of a release `org/name@tag`.
 
+    `what` may also be packaged backgrounds, such as `songs`.
     Questions and recordings go to `sources`. What comes from the Hub goes to the Hub's cache (`HF_HOME`).
     `settings` limits it to those settings. The recipe `listen` makes all of its own audio, so it fetches nothing:
 
@@ -30,6 +32,11 @@ def download(
     """
     if str(what) in PACKAGED or str(what).lower().endswith(".toml"):
         _download_recipe(what, sources_folder(sources), settings, progress)
+        return
+    if packaged.is_packaged(what):
+        recordings = packaged.recordings_in(str(what))
+        for recording in counted(recordings, len(recordings), "Downloading", progress):
+            recording.fetch(sources_folder(sources))
         return
     dataset = open_dataset(what)
     splits = [None, *chosen_settings(list(dataset.manifest.shared_settings), settings, what)]

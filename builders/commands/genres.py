@@ -1,25 +1,29 @@
 """Adding a genre to a dataset. It takes the stems and the new recordings: no voice, and no existing shard changes."""
 
+import logging
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from bgmbench.builders.backgrounds.track_drafts import recordings_at
-from bgmbench.builders.backgrounds.tracks import Background, clashes, recorded
+from bgmbench.builders.backgrounds.packaged import tracks_from
+from bgmbench.builders.backgrounds.tracks import clashes
 from bgmbench.builders.dataset.disk_space import require_space
 from bgmbench.builders.dataset.folder import dataset_in, writing
 from bgmbench.builders.dataset.shards import mix_jobs, track_jobs
-from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import Dataset, open_dataset
-from bgmbench.loaders.downloads import cache_folder, sources_folder
-from bgmbench.loaders.music import genre_name
-from bgmbench.schemas.dataset import CARD, Base, Manifest
+from bgmbench.loaders.downloads import sources_folder
+from bgmbench.loaders.music import genre_name, kind_named
+from bgmbench.schemas import licences
+from bgmbench.schemas.dataset import CARD, ROOM, Base, Manifest, Track
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import replacing
 from bgmbench.schemas.progress import Progress, silent
+
+logger = logging.getLogger(__name__)
 
 
 def add_genre(
@@ -27,12 +31,17 @@ def add_genre(
     name: str,
     music: str | Path,
     *,
+    kind: str | None = None,
     out: str | Path | None = None,
     sources: str | Path | None = None,
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Path:
     """Adds the config `name`, mixed from `music`: a table of tracks, or a folder of recordings. Returns the folder.
+
+    `music` may also be one of the packaged `songs`, `soundscapes`, `talkers`, `babble` and `rooms`. `kind` says what
+    the tracks are, if the table does not: `music`, `song`, `ambience`, `talker`, `noise` or `room`. Rooms are impulse
+    responses, which get no mixes: they go to the split `rooms` of the config `tracks`.
 
     A dataset folder is extended in place, or copied to `out` first. For `org/name@tag`, `out` gets only the additions.
     Here a dataset of one recorded question gets a genre of one track, and both are tones:
@@ -55,15 +64,17 @@ def add_genre(
     if not source.manifest.mixed_speech:
         raise InputError(f"{dataset}: none of its settings takes music, so a genre would have no rows")
     folder = _destination(source, genre, out)
-    added = _prepared(Path(music), genre, sources_folder(sources), pool)
+    added = tracks_from(music, genre, None if kind is None else kind_named(kind), sources_folder(sources), pool)
     manifest, tracks = source.manifest, tuple(background.track for background in added)
-    if genre in manifest.added_genres and tracks == tuple(t for t in manifest.tracks if t.genre == genre):
+    if genre in manifest.added_later and tracks == tuple(t for t in manifest.recordings if t.genre == genre):
         if source.home != folder:
             raise InputError(f"{dataset}: has this `{genre}` already; there is nothing to add")
         manifest = _without(manifest, genre)  # the same command again, which restores any file that is missing
-    if genre in manifest.genres:
+    if any(each.genre == genre for each in manifest.recordings):
         raise InputError(f"{dataset}: has a config `{genre}` already; choose another name")
-    Problems(clashes([*manifest.tracks, *tracks])).raise_any()
+    Problems(clashes([*manifest.recordings, *tracks])).raise_any()
+    rooms, tracks = (tracks, ()) if tracks[0].kind == ROOM else ((), tracks)
+    _warn_of_licences(manifest, tracks)
     with writing(folder, pool) as output:
         if isinstance(source.home, Path) and open_dataset(source.home).manifest != source.manifest:
             raise InputError(f"{dataset}: changed while the tracks were prepared; run the command again")
@@ -83,7 +94,8 @@ def add_genre(
             repo=None,
             base=base,
             tracks=manifest.tracks + tracks,
-            added_genres=(*manifest.added_genres, genre),
+            rooms=manifest.rooms + rooms,
+            added_genres=(*manifest.added_genres, genre) if tracks else manifest.added_genres,
             clipped_mixes=manifest.clipped_mixes | output.clipped(mixes),
             shards=(*manifest.shards, *stems, *mixes),
         )
@@ -105,20 +117,27 @@ def _is_earlier_result(held: Manifest, source: Dataset, genre: str) -> bool:
     """Whether the same command wrote it, so that writing it again loses nothing."""
     is_additions = isinstance(source.home, Snapshot) or source.manifest.base is not None
     same_rest = _without(held, genre).shards == source.manifest.shards
-    return genre in held.added_genres and same_rest and (held.base is not None) == is_additions
+    return genre in held.added_later and same_rest and (held.base is not None) == is_additions
 
 
-def _prepared(music: Path, genre: str, sources: Path, pool: Workers) -> list[Background]:
-    problems = Problems()
-    added = recorded(recordings_at(music, problems, genre), sources, Cache(cache_folder()), pool, problems)
-    problems.raise_any()
-    return added
+def _warn_of_licences(manifest: Manifest, tracks: Sequence[Track]) -> None:
+    for track in tracks:
+        settings = manifest.shared_settings.items()
+        if names := [name for name, each in settings if licences.conflict(each.licence, track.licence)]:
+            logger.warning(
+                "No one licence suits the mixes of %s (%s) with %s, so this dataset can now be published only "
+                "with --private.",
+                track.track_id,
+                track.licence,
+                ", ".join(names),
+            )
 
 
 def _without(manifest: Manifest, genre: str) -> Manifest:
     return replace(
         manifest,
         tracks=tuple(track for track in manifest.tracks if track.genre != genre),
+        rooms=tuple(room for room in manifest.rooms if room.genre != genre),
         added_genres=tuple(name for name in manifest.added_genres if name != genre),
         shards=tuple(shard for shard in manifest.shards if shard.genre != genre),
     )

@@ -13,7 +13,18 @@ from bgmbench.builders.dataset.card import metadata
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import Dataset, open_dataset
-from bgmbench.schemas.dataset import CARD, CLEAN, MANIFEST, MIXES, TRACKS, Manifest, Shard, answer_key_sha256
+from bgmbench.schemas.dataset import (
+    CARD,
+    CLEAN,
+    MANIFEST,
+    MIXES,
+    MUSIC,
+    ROOMS,
+    TRACKS,
+    Manifest,
+    Shard,
+    answer_key_sha256,
+)
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.progress import Progress, silent
@@ -59,7 +70,7 @@ def verify(
         ("", partial(shard_checks.check_mixes, opened, clean, music, _mix_shards(sound, clean, music.genre)))
         for clean in stems
         for music in stems
-        if (clean.config, music.config) == (CLEAN, TRACKS) and music.genre in (genres or manifest.genres)
+        if clean.config == CLEAN and music.has_backgrounds and music.genre in (genres or manifest.genres)
     ]
     mixes = sum(pool.run_collecting("Checking mixes", mix_checks, problems))
     problems.raise_any()
@@ -78,6 +89,10 @@ def _gaps(manifest: Manifest) -> Iterator[str]:
     """Every setting needs its items, and every part of it needs every genre."""
     tracks = Counter(track.genre for track in manifest.tracks)
     expected = {(TRACKS, TRACKS, genre, 0): rows for genre, rows in tracks.items()}
+    expected |= Counter((TRACKS, ROOMS, room.genre, 0) for room in manifest.rooms)
+    for genre in dict.fromkeys(track.genre for track in manifest.tracks if track.kind != MUSIC):
+        if genre not in manifest.added_genres:
+            yield f"`{genre}` is not music, and `added_genres` does not keep it out of the music mean"
     for name, setting in manifest.shared_settings.items():
         parts = manifest.shards_of(CLEAN, name)
         if (items := sum(shard.rows for shard in parts)) != setting.items:

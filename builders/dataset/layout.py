@@ -18,7 +18,8 @@ def columns_for(config: str, suite: str | None = None) -> list[Column]:
     if config == MIXES:
         return list(columns_of(Mix))
     if config == TRACKS:
-        return [AUDIO, *columns_of(Track)]
+        # A config's files must all have the same columns, and those that are stored already have no `kind`.
+        return [AUDIO, *(column for column in columns_of(Track) if column.name != "kind")]
     mix_only = [column for column in columns_of(Mix) if column.name not in SpokenItem.__struct_fields__]
     of_item = [column for column in columns_of(SpokenItem) if suite or column.name not in SUITE_COLUMNS]
     return [AUDIO, *of_item, *mix_only]

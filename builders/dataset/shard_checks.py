@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
+from msgspec.structs import replace
+
 from bgmbench.audio.mixing import Loop, Speech
 from bgmbench.audio.samples import sha256
 from bgmbench.builders.dataset.shards import clean_row, mix_row
@@ -28,7 +30,8 @@ def check_stem(dataset: Dataset, shard: Shard) -> Shard:
         else:
             track = _record(row, Track, shard)
             names.append(track.track_id)
-            if track not in dataset.manifest.tracks or track.genre != shard.genre:
+            listed = dataset.manifest.tracks if shard.has_backgrounds else dataset.manifest.rooms
+            if not any(replace(track, kind=each.kind) == each for each in listed) or track.genre != shard.genre:
                 raise InputError(f"{shard.path}: the track `{track.track_id}` is not as the manifest has it")
     if not len(names) == len(set(names)) == shard.rows:
         raise InputError(

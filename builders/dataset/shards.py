@@ -16,7 +16,7 @@ from bgmbench.builders.speech.takes import Take
 from bgmbench.loaders.dataset import read_loops, read_records, read_speech
 from bgmbench.schemas import licences
 from bgmbench.schemas.columns import as_row, write_parquet
-from bgmbench.schemas.dataset import CLEAN, MIXES, TRACKS, Mix, Shard, SpokenItem, Track
+from bgmbench.schemas.dataset import CLEAN, MIXES, ROOM, ROOMS, TRACKS, Mix, Shard, SpokenItem, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.recipe import Recipe
 from bgmbench.schemas.records import checked
@@ -46,10 +46,11 @@ class ShardJob:
 
 
 def track_jobs(backgrounds: Sequence[Background]) -> Iterator[ShardJob]:
-    """A job for each genre's tracks."""
+    """A job for each genre's tracks or rooms."""
     for genre in dict.fromkeys(background.track.genre for background in backgrounds):
         own = [background for background in backgrounds if background.track.genre == genre]
-        shard = PlannedShard.of(TRACKS, TRACKS, genre, 0, [background.track for background in own])
+        split = ROOMS if own[0].track.kind == ROOM else TRACKS
+        shard = PlannedShard.of(TRACKS, split, genre, 0, [background.track for background in own])
         yield ShardJob((shard,), partial(_write_tracks, shard, own), sum(len(background.loop) for background in own))
 
 
@@ -71,7 +72,7 @@ def mix_jobs(
         speech = file(clean.path)
         items = list(read_records(speech, SpokenItem))
         spoken = partial(_kept_speech if _length(items) <= MOST_KEPT_SAMPLES else _speech, speech)
-        for music in (shard for shard in stems if shard.config == TRACKS):
+        for music in (shard for shard in stems if shard.has_backgrounds):
             own = [track for track in tracks if track.genre == music.genre]
             inputs = (clean.path, rule, [(track.track_id, track.audio_sha256, track.licence) for track in own])
             configs = (MIXES,) if stems_only else (MIXES, music.genre)

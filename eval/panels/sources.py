@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from bgmbench.audio.conditions import CONDITIONS, TRACK, Named, condition_named
+from bgmbench.audio.conditions import CONDITIONS, MUSIC, TRACK, Named, condition_named
 from bgmbench.eval.panels.panel import BASIS, Column, Panel, PanelItem
 from bgmbench.eval.panels.scores import Score
 from bgmbench.eval.protocol.probes import ANSWER, PROBES
@@ -49,10 +49,11 @@ def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> It
                 added_genres=run.added_genres,
                 audio={("dataset", ""): f"{run.dataset.name} {run.dataset.seed}", BASIS: run.dataset.snr_basis}
                 | {("item", item.item_id): item.input_sha256 for item in own}
-                | {("track", track.track_id): track.audio_sha256 for track in run.tracks},
+                | {("track", track.track_id): track.audio_sha256 for track in run.tracks + run.rooms},
                 columns=columns,
                 grid=Grid.filled((len(own), len(columns)), [row_of[key.item_id] for key in keys], places, measures),
                 seed=seed,
+                kinds={track.track_id: track.kind for track in run.tracks if track.kind != MUSIC},
                 artists={track.track_id: track.artist for track in run.tracks if track.artist},
                 controls_sampled=any(plan.controlled and setting in plan.controlled for plan in run.plans),
             )

@@ -1,11 +1,11 @@
 """What `--conditions` means on one dataset."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from bgmbench.audio.conditions import CONDITIONS, MUSIC, Condition, each_clip
 from bgmbench.audio.user_functions import SignalFunction, user_function
-from bgmbench.schemas.dataset import Manifest, Track
+from bgmbench.schemas.dataset import ROOM, Kind, Manifest, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.music import backgrounds_of, music_of
 from bgmbench.schemas.records import suggest
@@ -27,10 +27,13 @@ def chosen_conditions(manifest: Manifest, given: Sequence[ConditionChoice]) -> C
     """Every family is set beside the music, so all of the recipe's music is asked unless some of it is named."""
     groups: dict[str, list[Track]] = {MUSIC: []}
     for track in backgrounds_of(manifest):
-        for name in {track.genre, MUSIC}:
+        for name in {track.genre, track.kind}:
             groups.setdefault(name, []).append(track)
     taken = {*groups, *(track.track_id for track in manifest.tracks)}
-    reserved = taken | {name for each in CONDITIONS.values() for name in (each.name, each.family)}
+    rooms = {room.genre: [each for each in manifest.rooms if each.genre == room.genre] for room in manifest.rooms}
+    reserved = {*taken, *rooms, *get_args(Kind)} | {
+        name for each in CONDITIONS.values() for name in (each.name, each.family)
+    }
     named: list[Track] = []
     names: list[str] = []
     functions: dict[str, Condition] = {}
@@ -43,13 +46,26 @@ def chosen_conditions(manifest: Manifest, given: Sequence[ConditionChoice]) -> C
         elif choice in CONDITIONS and not CONDITIONS[choice].is_default:
             if choice in taken:
                 raise InputError(f"--conditions: `{choice}` is also a genre or a track of this dataset; rename that")
-            names.append(choice)
+            names += _requests_of(CONDITIONS[choice], manifest)
+        elif choice in rooms:
+            names += (f"{ROOM}:{room.track_id}" for room in rooms[choice])
         elif choice in groups:
             named += groups[choice]
         elif choice not in CONDITIONS:
-            known = [*groups, *(name for name, each in CONDITIONS.items() if not each.is_default)]
+            known = [*groups, *rooms, *(name for name, each in CONDITIONS.items() if not each.is_default)]
             raise InputError(f"--conditions: {manifest.name} has no `{choice}`; {suggest(choice, known)}")
     in_mean = music_of(manifest)
     asked = {*named, *(() if set(named) & set(in_mean) else in_mean)} if named else set(backgrounds_of(manifest))
     tracks = tuple(track for track in backgrounds_of(manifest) if track in asked)
-    return ChosenConditions(tracks, (*names, *functions), tuple(functions.values()))
+    return ChosenConditions(tracks, (*dict.fromkeys(names), *functions), tuple(functions.values()))
+
+
+def _requests_of(condition: Condition, manifest: Manifest) -> list[str]:
+    """Its name, or a name for each room. A dataset that lacks what the condition takes is an error."""
+    if not condition.takes_room:
+        return [condition.name]
+    if not manifest.rooms:
+        raise InputError(
+            f"--conditions: {manifest.name} has no rooms; add some: `bgmbench add-genre DATASET rooms --music rooms`"
+        )
+    return [f"{condition.name}:{room.track_id}" for room in manifest.rooms]

@@ -107,7 +107,7 @@ def new_run(
     """The description of a run that has no responses yet."""
     manifest, graded = dataset.manifest, tuple(map(dataset.manifest.graded, items))
     identity = identity_of(dataset, snr_basis)
-    return Run(RUN_FORMAT, model, (), identity, manifest.tracks, manifest.added_genres, plans, graded)
+    return Run(RUN_FORMAT, model, (), identity, manifest.tracks, manifest.added_genres, plans, graded, manifest.rooms)
 
 
 def _require_use(

@@ -10,7 +10,7 @@ import numpy as np
 from bgmbench.audio.conditions import Background, Condition, Named, Stems, condition_named, mix
 from bgmbench.audio.levels import gain_for
 from bgmbench.audio.mixing import Loop, Mixed, Speech
-from bgmbench.audio.samples import sha256
+from bgmbench.audio.samples import Samples, sha256
 from bgmbench.eval.models.interface import Engine, Prompt, Query, Sampling
 from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.eval.protocol.strategies import PLAIN, TEMPERATURE, THINK, shuffled, strategy_of
@@ -44,12 +44,13 @@ def requests(
     for key in keys:
         due[key.setting, key.item_id].append(key)
     loops = {track_id: Loop(samples) for track_id, samples in dataset.loops().items()} if due else {}
+    rooms = dataset.impulse_responses() if due else {}
     recipe, own = dataset.manifest.recipe, {each.name: Named(each) for each in functions}
     for shard in dataset.manifest.shards_of(CLEAN):
         if not any(setting == shard.split for setting, _ in due):  # before its file is read, which may be a download
             continue
         if any((item.setting, item.item_id) in due for item in dataset.items_in(shard)):
-            mixer = _Mixer(recipe, snr_basis or recipe.snr_basis, loops, dataset.mixes(shard.split, shard.part))
+            mixer = _Mixer(recipe, snr_basis or recipe.snr_basis, loops, rooms, dataset.mixes(shard.split, shard.part))
             for item, samples in dataset.speech(shard):
                 speech = Speech(samples)
                 for key in due.pop((item.setting, item.item_id), ()):
@@ -82,6 +83,7 @@ class _Mixer:
     recipe: Recipe
     snr_basis: str
     loops: Mapping[str, Loop]
+    rooms: Mapping[str, Samples]
     mixes: Mapping[tuple[str, str], Mix]
 
     def audio(self, key: Key, named: Named, item: SpokenItem, speech: Speech) -> tuple[Mixed, str]:
@@ -99,7 +101,8 @@ class _Mixer:
             gain = record.gain if is_as_built else gain_for(speech, loop, record.offset, key.snr_db, self.snr_basis)
             backgrounds = [Background(loop, record.offset, gain)]
         seed = draw(self.recipe.seed, item.problem, key.probe if probe.samples else key.condition)
-        made = make(Stems(speech, item.clip_ends, seed, backgrounds))
+        rooms = [self.rooms[named.argument]] if named.condition.takes_room else []
+        made = make(Stems(speech, item.clip_ends, seed, backgrounds, rooms))
         return made, sha256(made.samples)
 
     def _recorded(self, item: SpokenItem, track_id: str, speech: Speech) -> tuple[Mix, Mixed]:

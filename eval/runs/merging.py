@@ -20,10 +20,10 @@ def differences(old: Run, new: Run) -> Iterator[str]:
     for name in ("name", "seed", "snr_basis"):
         if (value := getattr(old.dataset, name)) != (other := getattr(new.dataset, name)):
             yield f"the dataset's {name} was {value}, and is now {other}"
-    tracks = {track.track_id: track.audio_sha256 for track in old.tracks}
-    for track in new.tracks:
+    tracks = {track.track_id: track.audio_sha256 for track in old.tracks + old.rooms}
+    for track in new.tracks + new.rooms:
         if tracks.get(track.track_id, track.audio_sha256) != track.audio_sha256:
-            yield f"the track `{track.track_id}` has other audio now"
+            yield f"the {'room' if track in new.rooms else 'track'} `{track.track_id}` has other audio now"
     inputs = {(item.setting, item.item_id): item.input_sha256 for item in old.items}
     for item in new.items:
         if inputs.get((item.setting, item.item_id), item.input_sha256) != item.input_sha256:
@@ -107,6 +107,7 @@ def merged(old: Run, new: Run) -> Run:
         new,
         engines=tuple(dict.fromkeys(old.engines + new.engines)),
         tracks=tuple(tracks.values()),
+        rooms=tuple({room.track_id: room for room in old.rooms + new.rooms}.values()),
         added_genres=(*(genre for genre in old.added_genres if genre not in current), *new.added_genres),
         plans=(*old.plans, *(plan for plan in new.plans if plan not in old.plans)),
         items=tuple(items.values()),

@@ -16,6 +16,7 @@ from tests.eval.planting import cells
 from tests.support import command, listener, rows_of
 
 QUIZ = {"settings": ["quiz"]}
+OF_ANY_DATASET = {name: each for name, each in CONDITIONS.items() if not each.takes_room}
 
 
 def asked(folder, conditions=(), snr_basis=None, **options):
@@ -30,7 +31,7 @@ def heard(own):
     return {(key.condition, key.snr_db): request.prompt[-1] for key, request in own.items()}
 
 
-@pytest.mark.parametrize("condition", CONDITIONS.values(), ids=CONDITIONS)
+@pytest.mark.parametrize("condition", OF_ANY_DATASET.values(), ids=OF_ANY_DATASET)
 def test_a_condition_is_seeded_changes_the_clip_and_is_asked_as_its_record_says(tiny, condition):
     first, again = (asked(tiny, [condition.name], snrs_db=[10, 0]) for _ in range(2))
     own = [key for key in first if key.condition.partition(":")[0] == condition.name and not key.repeat]
