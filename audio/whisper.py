@@ -1,5 +1,6 @@
 """Whisper, made to hear a clip of any length."""
 
+import json
 import math
 from collections.abc import Sequence
 from itertools import islice
@@ -14,6 +15,13 @@ from bgmbench.audio.samples import SAMPLE_RATE, Samples, as_signal, count, frame
 WINDOW = count(30)  # Whisper drops what comes after this
 SEARCH, FRAME = count(10), count(0.2)
 ENCODER_FRAME = count(0.02)
+MOST_TOKENS = 444  # of one window: the decoder has 448 places, and the prompt takes four
+
+
+def languages_of(checkpoint: Path) -> set[str]:
+    """The codes of the languages that a Whisper checkpoint transcribes, such as `de`."""
+    rules = json.loads((checkpoint / "generation_config.json").read_bytes())
+    return {token.strip("<|>") for token in rules["lang_to_id"]} if rules.get("is_multilingual") else {"en"}
 
 
 def windows(samples: Samples) -> list[Samples]:
@@ -30,7 +38,7 @@ def windows(samples: Samples) -> list[Samples]:
 
 
 class Whisper:
-    """A Whisper checkpoint that transcribes English greedily, in full precision."""
+    """A Whisper checkpoint that transcribes greedily, in full precision. It is told the language."""
 
     _padding_step = 1
     """Of the silent frames that fill a window up to 30 s, one in so many is computed, and counts for as many."""
@@ -43,24 +51,25 @@ class Whisper:
         self._model = WhisperForConditionalGeneration.from_pretrained(checkpoint, dtype="float32").to(device)
         self._model.requires_grad_(False)
 
-    def transcribe(self, clips: Sequence[Samples]) -> list[str]:
-        """The words of each clip."""
-        return self.hear(clips, [""] * len(clips))
+    def transcribe(self, clips: Sequence[Samples], language: str = "en") -> list[str]:
+        """The words of each clip. `language` is one of `languages_of` the checkpoint."""
+        return self.hear(clips, [""] * len(clips), language)
 
     @quiet_transformers()
-    def hear(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+    def hear(self, clips: Sequence[Samples], drafts: Sequence[str], language: str = "en") -> list[str]:
         """`transcribe`, given a text that each clip may hold. It saves time where it is right, and sways nothing."""
         from bgmbench.audio.whisper_decoder import Decoder, Sound
 
         tokenizer, by_clip = self._processor.tokenizer, [windows(clip) for clip in clips]
         drafted = [tokenizer.encode(" ".join(["", *draft.split()]), add_special_tokens=False) for draft in drafts]
         # Twice the tokens of fast speech: room for every word, and an end to a repetition loop.
+        per_second = 12 if language == "en" else 60  # in some scripts, each letter takes several tokens
         sounds = (
-            Sound(*self._encoded(piece), 32 + 12 * len(piece) // SAMPLE_RATE, draft)
+            Sound(*self._encoded(piece), min(MOST_TOKENS, 32 + per_second * len(piece) // SAMPLE_RATE), draft)
             for clip, draft in zip(by_clip, drafted, strict=True)
             for piece in clip
         )
-        written = Decoder(self._model).decode(sounds)
+        written = Decoder(self._model, language).decode(sounds)
         texts = (tokenizer.decode(tokens, skip_special_tokens=True).strip() for tokens in written)
         return [" ".join(filter(None, islice(texts, len(clip)))) for clip in by_clip]
 

@@ -58,13 +58,13 @@ def guesses(tokens: Sequence[int], draft: Sequence[int]) -> Sequence[int]:
 class Decoder:
     """Turns encoded sounds into tokens, with a Whisper model's weights."""
 
-    def __init__(self, model: Any) -> None:
-        """`model` is a WhisperForConditionalGeneration."""
+    def __init__(self, model: Any, language: str = "en") -> None:
+        """`model` is a WhisperForConditionalGeneration, and `language` one of its codes."""
         self._parts, self._vocabulary = model.model.decoder, model.proj_out
         self._heads, rules = model.config.decoder_attention_heads, model.generation_config
         multilingual = getattr(rules, "is_multilingual", False)
-        english = [rules.lang_to_id["<|en|>"], rules.task_to_id["transcribe"]] if multilingual else []
-        self._prompt = [rules.decoder_start_token_id, *english, rules.no_timestamps_token_id]
+        task = [rules.lang_to_id[f"<|{language}|>"], rules.task_to_id["transcribe"]] if multilingual else []
+        self._prompt = [rules.decoder_start_token_id, *task, rules.no_timestamps_token_id]
         self._end = rules.eos_token_id
         self._never, self._never_first = list(rules.suppress_tokens or ()), list(rules.begin_suppress_tokens or ())
 

@@ -21,16 +21,16 @@ class Gold(NamedTuple):
     choices: tuple[str, ...]
 
 
-def gold_of(row: Row) -> Gold:
-    """The row's gold answer, checked, with the type that it states or that its answer shows."""
+def gold_of(row: Row, default_type: str | None = None, language: str = "en") -> Gold:
+    """The row's gold answer, checked. Its type is the row's own, or else the default, or else what the answer shows."""
     value, choices = row.cells["answer"], choices_of(row)
     text = "|".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
     cell = Cell(text, value, choices, row.is_ambiguous_number("answer"))
-    kind = _answer_type(row.text("answer_type").lower(), cell)
+    kind = _answer_type(row.text("answer_type").lower() or default_type, cell)
     if not kind.grades_form and (isinstance(value, dict) or "\n" in text):
         raise InputError("`answer` holds a structure or several lines; give the final answer alone")
     answer = kind.from_cell(cell)
-    check_answer(answer, kind.name, choices)
+    check_answer(answer, kind.name, choices, language=language)
     return Gold(answer, kind.name, choices)
 
 
@@ -47,7 +47,7 @@ def choices_of(row: Row) -> tuple[str, ...]:
     return choices
 
 
-def _answer_type(stated: str, cell: Cell) -> AnswerType:
+def _answer_type(stated: str | None, cell: Cell) -> AnswerType:
     if stated:
         if stated not in ANSWER_TYPES:
             raise InputError(f"`answer_type` is `{stated}`; {suggest(stated, list(ANSWER_TYPES))}")

@@ -18,6 +18,7 @@ from bgmbench.schemas.items import MAX_QUESTION_CHARACTERS, Clip, Item, with_opt
 from bgmbench.schemas.licences import spdx
 from bgmbench.schemas.recipe import SettingRecipe
 from bgmbench.schemas.records import digest, suggest
+from bgmbench.text.answers import answer_type_named
 
 REQUIRED, OPTIONAL = ("question", "answer"), ("id", "answer_type", "choices", "audio", "cluster")
 _LOOKALIKES = (
@@ -57,7 +58,7 @@ def read_questions(setting: str, recipe: SettingRecipe, beside: Path, problems: 
             if (first := places.setdefault(item_id, row.place)) != row.place:
                 repeated = f"the id `{item_id}`" if row.text("id") else "the question"
                 raise InputError(f"repeats {repeated} of {first}; change or remove one")
-            yield row.place, _item(setting, item_id, row, recipe.request, recording)
+            yield row.place, _item(setting, item_id, row, recipe, recording)
 
 
 def _options(names: Collection[str]) -> Sequence[str]:
@@ -84,7 +85,9 @@ def _tidied(row: Row) -> Row:
         if numbered and answer in options and row.text(numbered) != answer:
             raise InputError(f"the answer `{answer}` could be an option's number or its text; write its letter")
     if row.text("answer") in MISSING and not (cells["choices"] or "answer_type" in cells):
-        raise InputError(f"`answer` is `{row.text('answer')}`; fill it in, or if that is it, set `answer_type` to word")
+        raise InputError(
+            f"`answer` is `{row.text('answer')}`; fill it in, or if that is it, set `answer_type` to word in its row"
+        )
     return replace(row, cells=cells)
 
 
@@ -98,17 +101,18 @@ def _content_id(row: Row, recording: str | None) -> str:
     return digest(row.text("question"), choices_of(row), audio)[:12]
 
 
-def _item(setting: str, item_id: str, row: Row, request: str | None, recording: str | None) -> Item:
+def _item(setting: str, item_id: str, row: Row, recipe: SettingRecipe, recording: str | None) -> Item:
     if empty := [column for column in REQUIRED if not row.text(column)]:
         raise InputError(*(f"`{column}` is empty; fill it in or remove the row" for column in empty))
-    gold = gold_of(row)
-    text = with_options(row.text("question"), gold.choices if gold.answer_type == "choice" else ())
-    if request and not recording:
-        text += f"\n{request}"
+    language = recipe.language or "en"
+    gold = gold_of(row, recipe.answer_type, language)
+    text = with_options(row.text("question"), gold.choices if answer_type_named(gold.answer_type).picks_option else ())
+    if recipe.request and not recording:
+        text += f"\n{recipe.request}"
     if len(text) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters; shorten it")
     cluster = f"{setting}/{row.text('cluster') or item_id}"
-    return Item(setting, item_id, f"{setting}/{item_id}", cluster, (Clip(text, recording),), *gold)
+    return Item(setting, item_id, f"{setting}/{item_id}", cluster, (Clip(text, recording),), *gold, language=language)
 
 
 def _recording(row: Row, folder: Path) -> str | None:

@@ -11,8 +11,9 @@ from string import ascii_uppercase
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.user_tables import Columns, Row, as_text, read_table
 from bgmbench.schemas.errors import InputError, Problems
-from bgmbench.schemas.items import REQUESTS, Clip, Item, LeftOut, with_options
+from bgmbench.schemas.items import Clip, Item, LeftOut, with_options
 from bgmbench.schemas.records import draw, suggest
+from bgmbench.text.answers.choice import ANSWER_TYPE as CHOICE
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ def _item(setting: str, row: Row) -> Item:
         answer_type="choice",
         choices=choices,
         task=setting,
-        instruction=f"{with_options(row.text('question'), choices)}\n{REQUESTS['choice']}",
+        instruction=f"{with_options(row.text('question'), choices)}\n{CHOICE.request}",
         category=setting,
         words_answer=words_answer,
     )

@@ -10,8 +10,6 @@ AnswerType = Literal["ifeval", "choice", "number", "word"]
 """The list of answer types, each a module of `bgmbench.text.answers`. A table's row that states no type gets the
 first that recognises its answer, and `word` recognises any."""
 MAX_QUESTION_CHARACTERS = 10_000  # about ten minutes of speech; the longest upstream question has half as many
-REQUESTS = {"choice": "Give the letter of the correct option as the final answer."}
-"""Follows the options that `with_options` lists."""
 
 
 class Clip(Record, frozen=True):
@@ -39,6 +37,8 @@ class Item(Record, frozen=True):
     category: str | None = None
     candidates: int | None = None
     words_answer: str | None = None
+    language: str = "en"
+    """Of its clips, as a BCP 47 code."""
 
 
 class LeftOut(Record, frozen=True):

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from bgmbench.builders.recipes.reading import BUILT_IN, RecipeFile
+from bgmbench.builders.settings.languages import review_language
 from bgmbench.builders.settings.selection import speakable, stratified, why_unspeakable
 from bgmbench.builders.suites import task_for
 from bgmbench.builders.suites.tasks import Task
@@ -45,6 +46,8 @@ class Questions:
     """What makes the items of a suite's setting. They have no `chosen`, as they come with their audio."""
     count: int = 0
     """How many items it is to have."""
+    language: str | None = None
+    """What decides its voices. None if no setting of the recipe states a language."""
 
     @property
     def mixed(self) -> bool:
@@ -64,6 +67,8 @@ def select(file: RecipeFile, setting: str, limit: int | None, sources: Path, pro
         questions = _from_file(file, setting, problems)
     else:
         questions = _from_hub(file, setting)
+    if any(each.language for each in file.recipe.settings.values()):
+        questions.language = file.recipe.settings[setting].language or "en"
     wanted = min(filter(None, (stated or (source.items if source else None), limit)), default=None)
     questions.chosen = list(islice(questions.reserve, wanted))
     found = questions.count = len(questions.chosen)
@@ -93,7 +98,9 @@ def _built_in(setting: str, seed: int, sources: Path) -> Questions:
 def _from_file(file: RecipeFile, setting: str, problems: Problems) -> Questions:
     options = file.recipe.settings[setting]
     questions, items = Questions(setting, spdx(options.licence or UNSTATED), options.credit or ""), []
-    for place, item in read_questions(setting, options, file.folder, problems):
+    rows = list(read_questions(setting, options, file.folder, problems))
+    review_language(file, setting, [item for _, item in rows[: options.items]])
+    for place, item in rows:
         questions.places[item.item_id] = place
         if reason := why_unspeakable(item):
             problems.append(f"{place}: cannot be spoken ({reason}); reword it, or give a recording in `audio`")
@@ -115,6 +122,7 @@ def _from_hub(file: RecipeFile, setting: str) -> Questions:
         raise InputError(f"{broken[0]} (most rows cannot be used; check `columns`)")
     if broken:
         logger.warning("%s: %d rows are left out, the first for this: %s", setting, len(broken), broken[0])
+    review_language(file, setting, [item for _, item in rows[: options.items]])
     questions.left_out += (LeftOut(setting, *problem.split(": ", 1)) for problem in broken)
     questions.places = {item.item_id: place for place, item in rows}
     questions.reserve = speakable((item for _, item in rows), questions.left_out)

@@ -9,6 +9,8 @@ from typing import TypeVar
 from bgmbench.builders.speech.spoken import UnspeakableError, spoken_form
 from bgmbench.schemas.items import MAX_QUESTION_CHARACTERS, Item, LeftOut
 from bgmbench.schemas.records import draw
+from bgmbench.text.answers import answer_type_named
+from bgmbench.text.languages import is_english
 
 T = TypeVar("T")
 
@@ -50,14 +52,17 @@ def why_unspeakable(item: Item) -> str | None:
     texts = [clip.text for clip in item.clips if not clip.recording]
     if any(len(text) > MAX_QUESTION_CHARACTERS for text in texts):
         return f"it is over the limit of {MAX_QUESTION_CHARACTERS:,} characters"
+    choices = item.choices if texts and answer_type_named(item.answer_type).picks_option else ()
     try:
-        said = [spoken_form(text) for text in texts]
-        options = [spoken_form(f"(A) {choice}") for choice in item.choices if texts and item.answer_type == "choice"]
+        said = [spoken_form(text, item.language) for text in texts]
+        options = [spoken_form(f"(A) {choice}", item.language).lower() for choice in choices]
     except UnspeakableError as error:
         return str(error)
     if not all(re.search(r"\w", words) for words in said):
         return "it has no words to say"
-    if len({" ".join(re.findall(r"[^\W_]+", option.lower().replace("'", ""))) for option in options}) < len(options):
+    if is_english(item.language):  # other text still has its symbols, such as the sign of -1
+        options = [" ".join(re.findall(r"[^\W_]+", option.replace("'", ""))) for option in options]
+    if len(set(options)) < len(options):
         return "two of its options sound the same"
     return None
 

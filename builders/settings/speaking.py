@@ -1,13 +1,14 @@
 """Speaking a whole setting: voices are dealt out, and items that keep failing are flagged or replaced."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from statistics import fmean
 
 from bgmbench.audio.samples import SAMPLE_RATE
 from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.settings.languages import voices_for
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.builders.settings.selection import in_even_turns
 from bgmbench.builders.speech.takes import SpeechMaker, Take, VoicedItem
@@ -29,7 +30,7 @@ class SpokenSetting:
 
     def __init__(self, questions: Questions, voices: Sequence[VoiceFiles], seed: int) -> None:
         self.questions = questions
-        self._turns = in_even_turns(voices, seed) if voices else None
+        self._voices, self._seed = voices, seed
         self.voiced_items = self._dealt(questions.chosen)
 
     def speak(self, maker: SpeechMaker, workers: Workers) -> list[Take]:
@@ -53,9 +54,14 @@ class SpokenSetting:
             logger.warning("%s: %d of %d items failed the speech check; see `flagged`.", setting, flagged, len(kept))
         return kept
 
+    @cached_property
+    def _turns(self) -> Iterator[VoiceFiles]:
+        """Made when the first item needs a voice, as a setting of recordings needs none of its language."""
+        return in_even_turns(voices_for(self.questions.setting, self.questions.language, self._voices), self._seed)
+
     def _dealt(self, items: Iterable[Item]) -> list[VoicedItem]:
         return [
-            VoicedItem(item, next(self._turns) if self._turns and needs_voice(item) else None, self.questions.licence)
+            VoicedItem(item, next(self._turns) if self._voices and needs_voice(item) else None, self.questions.licence)
             for item in items
         ]
 

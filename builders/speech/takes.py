@@ -22,6 +22,7 @@ from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.items import Clip, Item
 from bgmbench.schemas.recipe import CheckRecipe
 from bgmbench.schemas.records import draw
+from bgmbench.text.languages import base_language
 from bgmbench.text.transcripts import Comparison, compare
 
 PAUSE = np.zeros(count(0.5), np.int16)  # before, between and after the sentences
@@ -88,13 +89,13 @@ class SpeechMaker:
         """The item's clips, and if they are checked, those of its variants too: all must pass at one attempt."""
         return [voiced.item.clips, *((Clip(text),) for text in voiced.item.variants if self.whisper)]
 
-    def samples(self, clips: Sequence[Clip], voice: VoiceFiles | None, attempt: int) -> list[Samples]:
+    def samples(self, clips: Sequence[Clip], voiced: VoicedItem, attempt: int) -> list[Samples]:
         """The levelled samples of each clip, spoken or read from its recording."""
-        return [self._clip(clip, voice, attempt) for clip in clips]
+        return [self._clip(clip, voiced.voice, attempt, voiced.item.language) for clip in clips]
 
     def joined(self, voiced: VoicedItem, attempt: int) -> Samples:
         """The item's clips end to end."""
-        return np.concatenate(self.samples(voiced.item.clips, voiced.voice, attempt))
+        return np.concatenate(self.samples(voiced.item.clips, voiced, attempt))
 
     def transcripts(self, clips: Sequence[Samples]) -> list[str] | None:
         """What Whisper's quick check hears in each clip. None if the check is off."""
@@ -111,45 +112,50 @@ class SpeechMaker:
     def unspoken(self, voiced: VoicedItem) -> list[str]:
         """The sentences of the first attempt that the cache lacks."""
         texts = [clip.text for clips in self.versions(voiced) for clip in clips if not clip.recording]
-        said = (sentence for text in texts for sentence in sentences(spoken_form(text)))
-        return [s for s in said if voiced.voice and not self.cache.holds("speech", self._key(s, voiced.voice, 0))]
+        voice, language = voiced.voice, voiced.item.language
+        said = (sentence for text in texts for sentence in sentences(spoken_form(text, language), language))
+        return [s for s in said if voice and not self.cache.holds("speech", self._key(s, voice, 0, language))]
 
-    def _clip(self, clip: Clip, voice: VoiceFiles | None, attempt: int) -> Samples:
+    def _clip(self, clip: Clip, voice: VoiceFiles | None, attempt: int, language: str) -> Samples:
         if clip.recording or voice is None:
             return self.recording(str(clip.recording))
-        return _paused([self.sentence(sentence, voice, attempt) for sentence in sentences(spoken_form(clip.text))])
+        said = sentences(spoken_form(clip.text, language), language)
+        return _paused([self.sentence(sentence, voice, attempt, language) for sentence in said])
 
-    def sentence(self, sentence: str, voice: VoiceFiles, attempt: int) -> Samples:
+    def sentence(self, sentence: str, voice: VoiceFiles, attempt: int, language: str = "en") -> Samples:
         """The levelled samples of one sentence in spoken form, with no pause around it."""
 
         def say() -> Samples:
-            wording = ENGINES[voice.voice.engine].wording(sentence)
+            wording = ENGINES[voice.voice.engine].wording(sentence, language)
             return level(at_peak(speaker_of(voice).say(wording, draw(self.seed, attempt, sentence))))
 
-        return self.cache.samples("speech", self._key(sentence, voice, attempt), say)
+        return self.cache.samples("speech", self._key(sentence, voice, attempt, language), say)
 
-    def _key(self, sentence: str, voice: VoiceFiles, attempt: int) -> object:
-        wording = ENGINES[voice.voice.engine].wording(sentence)
+    def _key(self, sentence: str, voice: VoiceFiles, attempt: int, language: str) -> object:
+        wording = ENGINES[voice.voice.engine].wording(sentence, language)
         key = (sentence, wording, voice.voice, voice.engine_version, self.seed, attempt)
         return key if voice.device == "cpu" else (*key, voice.device)
 
     def _listen(self, clips: Sequence[Clip], voiced: VoicedItem, attempt: int, whisper: Checkpoint) -> SpeechCheck:
         """Quickly at first. A fault stands only if Whisper finds it with no shortcut."""
-        transcriber, said = Transcriber(self.cache, whisper, self.device), _spoken_text(clips)
-        samples, drafts = self.samples(clips, voiced.voice, attempt), [clip.text for clip in clips]
+        language = voiced.item.language
+        transcriber = Transcriber(self.cache, whisper, self.device, base_language(language))
+        said = _spoken_text(clips, language)
+        samples, drafts = self.samples(clips, voiced, attempt), [clip.text for clip in clips]
         if (earlier := transcriber.on_record(samples)) is not None:
-            return self._judged(said, [earlier])
+            return self._judged(said, [earlier], language)
         if voiced.item.variants and voiced.voice:  # these share most of their sentences, and each is heard once
-            each = sentences(said)
-            heard = transcriber.quickly([_paused([self.sentence(one, voiced.voice, attempt)]) for one in each], each)
+            each = sentences(said, language)
+            alone = [_paused([self.sentence(one, voiced.voice, attempt, language)]) for one in each]
+            heard = transcriber.quickly(alone, each)
         else:
             heard = transcriber.quickly(samples, drafts)
-        check = self._judged(said, heard)
-        return self._judged(said, transcriber.fully(samples, drafts)) if check.fault else check
+        check = self._judged(said, heard, language)
+        return self._judged(said, transcriber.fully(samples, drafts), language) if check.fault else check
 
-    def _judged(self, said: str, heard: Sequence[str]) -> SpeechCheck:
+    def _judged(self, said: str, heard: Sequence[str], language: str) -> SpeechCheck:
         transcript = " ".join(filter(None, heard))
-        comparison = compare(said, transcript)
+        comparison = compare(said, transcript, language)
         fault = None
         if comparison.lost:
             fault = f"Whisper did not hear: {', '.join(comparison.lost)}"
@@ -160,9 +166,10 @@ class SpeechMaker:
     def _take(
         self, voiced: VoicedItem, attempt: int, kept: SpeechCheck | None, first: SpeechCheck | None, fault: str | None
     ) -> Take:
-        clips = self.samples(voiced.item.clips, voiced.voice, attempt)
+        clips = self.samples(voiced.item.clips, voiced, attempt)
         voice = voiced.voice.voice.name if voiced.voice else "recording"
-        spoken = described(voiced.item, clips, _spoken_text(voiced.item.clips), voiced.licence, voice, attempt, kept)
+        said = _spoken_text(voiced.item.clips, voiced.item.language)
+        spoken = described(voiced.item, clips, said, voiced.licence, voice, attempt, kept)
         return Take(spoken, partial(self.joined, voiced, attempt), first, fault)
 
 
@@ -218,10 +225,13 @@ def _whole_recording(file: Path) -> Samples:
     return level(at_peak(signal))
 
 
-def _spoken_text(clips: Sequence[Clip]) -> str:
-    return "\n".join(clip.text if clip.recording else spoken_form(clip.text) for clip in clips)
+def _spoken_text(clips: Sequence[Clip], language: str) -> str:
+    return "\n".join(clip.text if clip.recording else spoken_form(clip.text, language) for clip in clips)
 
 
-def _badness(checks: Sequence[SpeechCheck]) -> tuple[bool, int, float]:
-    rates = sorted(check.comparison.word_error_rate for check in checks)  # one sum for every variant
-    return any(h.fault for h in checks), sum(len(h.comparison.lost) for h in checks), sum(rates)
+def _badness(checks: Sequence[SpeechCheck]) -> tuple[bool, int, int, float]:
+    """Ranks attempts: by whether they fail, then by lost numbers and options, by lost words, and by error rate."""
+    found = [check.comparison for check in checks]
+    numbers_and_options = sum(len(each.lost) for each in found if not (each.numbers_kept and each.options_kept))
+    rates = sorted(each.word_error_rate for each in found)  # one sum for every variant
+    return any(check.fault for check in checks), numbers_and_options, sum(len(each.lost) for each in found), sum(rates)

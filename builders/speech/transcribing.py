@@ -20,11 +20,13 @@ class Transcriber:
     cache: Cache
     whisper: Checkpoint
     device: str
+    language: str = "en"
+    """One of Whisper's codes."""
 
     def quickly(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
         """The quick check's transcript of each clip. Each is cached by itself, and new ones make one batch."""
         wanted = [(sha256(clip), draft) for clip, draft in zip(clips, drafts, strict=True)]
-        keys = {each: ("quickly", each, self.whisper.identity, self.device) for each in wanted}
+        keys = {each: ("quickly", each, *self._listener) for each in wanted}
         new = {each: clip for each, clip in zip(wanted, clips, strict=True) if not self.cache.holds(KIND, keys[each])}
         texts = self._hear(True, list(new.values()), [draft for _, draft in new]) if new else []
         heard = dict(zip(new, texts, strict=True))
@@ -32,16 +34,22 @@ class Transcriber:
 
     def fully(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
         """Transcripts made with no shortcut. A batch is cached whole, as its clips sway each other's sums."""
-        key = ("fully", list(map(sha256, clips)), drafts, self.whisper.identity, self.device)
+        key = ("fully", list(map(sha256, clips)), drafts, *self._listener)
         return self.cache.value(KIND, key, partial(self._hear, False, clips, drafts), list[str])
 
     def on_record(self, clips: Sequence[Samples]) -> str | None:
         """The transcript that the first release cached, if any. It chose a dataset's take, so it stands."""
-        return self.cache.held(KIND, (list(map(sha256, clips)), self.whisper.identity), str)
+        key = (list(map(sha256, clips)), self.whisper.identity)
+        return self.cache.held(KIND, key, str) if self.language == "en" else None
+
+    @property
+    def _listener(self) -> tuple[str, ...]:
+        """The end of a cache key. English is not named, as in the keys that released datasets were built with."""
+        return (self.whisper.identity, self.device, *([] if self.language == "en" else [self.language]))
 
     def _hear(self, quickly: bool, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
         with one_torch_thread():
-            return _loaded(quickly, self.whisper, self.device).hear(clips, drafts)
+            return _loaded(quickly, self.whisper, self.device).hear(clips, drafts, self.language)
 
 
 @cache

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from bgmbench.builders.suites.tasks import ProblemContext
-from bgmbench.schemas.items import REQUESTS, with_options
+from bgmbench.schemas.items import with_options
 from bgmbench.schemas.records import draw
+from bgmbench.text.answers.choice import ANSWER_TYPE as CHOICE
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Options:
 
     def instruction(self, question: str) -> str:
         """The question, its lettered options, and the request for a letter."""
-        return f"{with_options(question, self.choices)}\n{REQUESTS['choice']}"
+        return f"{with_options(question, self.choices)}\n{CHOICE.request}"
 
 
 def deal(context: ProblemContext, labels: Sequence[str]) -> Options:

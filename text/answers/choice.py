@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from string import ascii_uppercase
 
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.items import REQUESTS, clip_choices
+from bgmbench.schemas.items import clip_choices
 from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
 from bgmbench.text.prose.clips import as_labels, clip_concluded, find_clips
 from bgmbench.text.prose.conclusions import conclusion
@@ -16,7 +16,7 @@ from bgmbench.text.prose.phrases import Phrases
 from bgmbench.text.prose.reading import read_answer
 from bgmbench.text.prose.statements import Reader
 
-_REQUEST = REQUESTS["choice"]
+_REQUEST = "Give the letter of the correct option as the final answer."
 _LETTER = re.compile(
     r"(?:\b(?i:option|choice|letter):? |(?<!\w))[(\[] ?(?P<bracketed>[A-Za-z]) ?[)\]]"
     r"""|\b(?i:option|choice|letter):? ["']?(?P<named>[A-Z]|[b-z]|a(?! (?!is|or|and)\w))(?![\w-]|'\w)"""

@@ -6,8 +6,8 @@ from functools import partial
 
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
+from bgmbench.text.languages import is_english
 from bgmbench.text.numbers import find_numbers
-from bgmbench.text.prose.exact import is_english
 from bgmbench.text.prose.markup import normalised
 from bgmbench.text.prose.mentions import sole_value
 from bgmbench.text.prose.quantities import find_quantities, outcome, spelled

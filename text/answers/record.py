@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from bgmbench.schemas import items
 from bgmbench.schemas.errors import InputError
-from bgmbench.text.prose.exact import exact_answer, is_english, is_in_other_script
+from bgmbench.text.languages import is_english
+from bgmbench.text.prose.exact import exact_answer, is_in_other_script
 
 
 class GoldAnswer(NamedTuple):

@@ -19,11 +19,6 @@ _BOX = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]{0,200}\}){1,200})\}")
 _QUOTES = " \n\"'„«»「」『』《》"
 
 
-def is_english(language: str) -> bool:
-    """True of `en` and `en-GB`."""
-    return language.partition("-")[0].lower() == "en"
-
-
 def is_in_other_script(text: str, known: Iterable[str]) -> bool:
     """Whether half of the words of `text` are in a script such as Chinese or Cyrillic, leaving out the `known` phrases.
 

@@ -28,7 +28,11 @@ class Speaker(Protocol):
         """The weights and their configuration, downloaded if need be."""
 
     @staticmethod
-    def wording(sentence: str) -> str:
+    def language(config: Path) -> str | None:
+        """The code of the language that a voice's configuration states, if it states one."""
+
+    @staticmethod
+    def wording(sentence: str, language: str) -> str:
         """The sentence as this engine must be given it."""
 
     @staticmethod
@@ -50,7 +54,9 @@ def fetch_voice(engine: str, name: str, beside: Path) -> VoiceFiles:
     weights, config = speakers.locate(model, beside)
     public_name = (Path(model).stem if (beside / model).exists() else model) + mark + speaker
     voice = Voice(engine, public_name, file_sha256(weights), file_sha256(config))
-    return VoiceFiles(voice, weights, config, speaker or None, version(speakers.package))
+    return VoiceFiles(
+        voice, weights, config, speaker or None, version(speakers.package), language=speakers.language(config)
+    )
 
 
 def on_best_device(files: VoiceFiles) -> VoiceFiles:

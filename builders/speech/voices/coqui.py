@@ -46,7 +46,14 @@ class CoquiSpeaker:
         return found[0].absolute(), folder.absolute() / "config.json"
 
     @staticmethod
-    def wording(sentence: str) -> str:
+    def language(config: Path) -> str | None:
+        from TTS.config import load_config
+
+        stated = load_config(str(config))
+        return stated.get("phoneme_language") if stated.get("use_phonemes") else None
+
+    @staticmethod
+    def wording(sentence: str, language: str) -> str:
         return sentence
 
     @staticmethod

@@ -17,3 +17,5 @@ class VoiceFiles:
     engine_version: str
     device: str = "cpu"
     """Where it speaks. A GPU gives other samples."""
+    language: str | None = None
+    """The code that its configuration states, if any."""

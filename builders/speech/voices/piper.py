@@ -63,8 +63,13 @@ class PiperSpeaker:
         return weights.absolute(), config.absolute()
 
     @staticmethod
-    def wording(sentence: str) -> str:
-        return piper_input(sentence)
+    def language(config: Path) -> str | None:
+        stated = json.loads(config.read_bytes())
+        return (stated.get("language") or {}).get("code") or (stated.get("espeak") or {}).get("voice") or None
+
+    @staticmethod
+    def wording(sentence: str, language: str) -> str:
+        return piper_input(sentence, language)
 
     @staticmethod
     def best_device() -> str:

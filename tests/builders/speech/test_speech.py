@@ -24,6 +24,7 @@ from bgmbench.builders.commands.inputs import gather
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.speech.takes import SpeechMaker, VoicedItem
+from bgmbench.builders.speech.transcribing import Transcriber
 from bgmbench.builders.speech.voices import fetch_voice, speaker_of
 from bgmbench.builders.speech.voices.coqui import CoquiSpeaker
 from bgmbench.builders.speech.voices.piper import CPU, CUDA, VOICES_COMMIT, PiperSpeaker
@@ -310,3 +311,10 @@ def test_the_first_releases_cache_still_decides_the_audio(tmp_path, monkeypatch)
     plant("transcripts", ([sha256(clip)], inputs.maker.whisper.identity), msgspec.msgpack.encode("Fine!"))
     [row] = rows_of(built(recipe), "clean")
     assert (row["audio_sha256"], row["transcript"], row["attempt"]) == (sha256(clip), "Fine!", 0)
+
+
+def test_of_failed_attempts_one_that_keeps_its_numbers_is_kept_though_it_loses_more_words(tmp_path, monkeypatch):
+    heard = iter(["The farmer has 12 horses.", "The former has 70 houses."])
+    monkeypatch.setattr(Transcriber, "on_record", lambda self, clips: next(heard))
+    [row] = rows_of(built(recipe_for(tmp_path, ["The farmer has 70 horses."], LISTENING + "\nattempts = 2")), "clean")
+    assert (row["attempt"], row["numbers_kept"], row["flagged"]) == (1, True, True)
