@@ -31,13 +31,16 @@ def not_english(questions: Sequence[str]) -> list[str]:
     ['七加五是多少？']
     """
     doubtful = [text for text in questions if not has_english_words(text)]
-    if 2 * len(doubtful) > len(questions) and _is_foreign(" ".join(doubtful), _WORDS_TOGETHER):
+    latin = dict.fromkeys(text for text in doubtful if not is_in_other_script(" ".join(_WORD.findall(text)), ()))
+    if 2 * len(doubtful) > len(questions) and _is_foreign(" ".join(latin), _WORDS_TOGETHER):
         return doubtful
-    return [text for text in doubtful if not _PERHAPS_ENGLISH.search(text) and _is_foreign(text, _WORDS_ALONE)]
+    return [
+        text
+        for text in doubtful
+        if text not in latin or (not _PERHAPS_ENGLISH.search(text) and _is_foreign(text, _WORDS_ALONE))
+    ]
 
 
 def _is_foreign(text: str, fewest_words: int) -> bool:
     words = dict.fromkeys(_WORD.findall(text.lower()))
-    if words and is_in_other_script(" ".join(words), ()):
-        return True
     return len(words) >= fewest_words and language_of(" ".join(words)) not in ("en", None)

@@ -50,7 +50,7 @@ class CoquiSpeaker:
         from TTS.config import load_config
 
         stated = load_config(str(config))
-        return stated.get("phoneme_language") if stated.get("use_phonemes") else None
+        return stated.phoneme_language if stated.use_phonemes else None
 
     @staticmethod
     def wording(sentence: str, language: str) -> str:
