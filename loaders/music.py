@@ -81,17 +81,22 @@ def catalogued(genre: str) -> list[Recording]:
 
 
 def read_recordings(
-    table: Path, problems: Problems, genre: str | None = None, kind: Kind | None = None
+    table: Path, problems: Problems, genre: str | None = None, kind: Kind | None = None, needs_genre: bool = True
 ) -> Iterator[Recording]:
     """The table's valid rows; the others go to `problems`. With `genre` or `kind`, all have it, column or not."""
-    required, optional = (_CREDITS, ("genre", *_OPTIONAL)) if genre else (("genre", *_CREDITS), _OPTIONAL)
+    default = genre or (None if needs_genre else "any")
+    required, optional = (_CREDITS, ("genre", *_OPTIONAL)) if default else (("genre", *_CREDITS), _OPTIONAL)
     unread = ["licence_evidence"] if table in _SOURCE_FOLDERS else []  # it is for people, and needs no notice
     columns = Columns(required, optional, lookalikes=_LOOKALIKES, also_read=lambda _: unread)
     places: dict[str, str] = {}
     known = len(problems)
     for row in read_table(table, columns, problems):
         with problems.collecting(row.place):
-            recording = _recording(row, table, genre, kind)
+            recording = _recording(row, table, default, kind)
+            if genre and recording.genre != genre:
+                raise InputError(
+                    f"its genre is `{recording.genre}`, and `{genre}` is being added; remove the row or the column"
+                )
             if (first := places.setdefault(recording.track_id, row.place)) != row.place:
                 raise InputError(f"repeats the track `{recording.track_id}` of {first}; give each its own `id`")
             yield recording
@@ -105,8 +110,6 @@ def _recording(row: Row, table: Path, genre: str | None, kind: Kind | None) -> R
     if missing := [column for column in ("genre", "licence") if row.text(column) in MISSING]:
         raise InputError(*(f"`{column}` is `{row.text(column)}`; fill it in" for column in missing))
     own_genre = genre_name(row.text("genre") or str(genre))
-    if genre and own_genre != genre:
-        raise InputError(f"its genre is `{own_genre}`, and `{genre}` is being added; remove the row or the column")
     own_kind = kind_named(row.stated("kind") or kind or MUSIC)
     if kind and own_kind != kind:
         raise InputError(f"its kind is `{own_kind}`, and --kind is `{kind}`; correct one of them")

@@ -28,7 +28,7 @@ def recordings_at(
     known = len(problems)
     recordings = list(read_recordings(table_of(music), problems, genre, kind))
     if len(problems) == known:
-        for file in sorted(set(_recordings_in(music)) - {recording.file for recording in recordings}, key=str):
+        for file in sorted(set(audio_files_in(music)) - {recording.file for recording in recordings}, key=str):
             logger.warning("%s is not in %s, so it is not used.", file, TABLE)
     return recordings
 
@@ -41,7 +41,7 @@ def table_of(music: Path) -> Path:
 def _draft(folder: Path, with_genres: bool, kind: Kind | None) -> NoReturn:
     """Writes the folder's table and asks for the licences, which only a person can vouch for."""
     rows, problems = list[dict[str, str]](), Problems()
-    for file in _recordings_in(folder):
+    for file in audio_files_in(folder):
         with problems.collecting():
             found, path = tags(file), file.relative_to(folder)
             genre = {"genre": path.parts[0] if path.parent.name else found.get("genre", "")} if with_genres else {}
@@ -57,5 +57,6 @@ def _draft(folder: Path, with_genres: bool, kind: Kind | None) -> NoReturn:
     )
 
 
-def _recordings_in(folder: Path) -> list[Path]:
+def audio_files_in(folder: Path) -> list[Path]:
+    """In its subfolders too, sorted."""
     return sorted(file for file in folder.rglob("[!.]*") if file.suffix.lower() in SUFFIXES and file.is_file())
