@@ -64,6 +64,11 @@ class Condition:
     """Whether it is asked once for each of the dataset's rooms, which is then its argument."""
 
     @property
+    def has_argument(self) -> bool:
+        """Whether a request may name it as `name:argument`."""
+        return self.takes_track or self.takes_room
+
+    @property
     def is_floor(self) -> bool:
         return self.family == FLOOR
 

@@ -1,13 +1,13 @@
-"""What a track sounds like, in four numbers that do not depend on its level."""
+"""What a track sounds like, in numbers that do not depend on its gain."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from bgmbench.audio.levels import SPEECH_BAND_HZ, track_levels
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, as_signal, count, decibels, frame_powers
 
-SPEECH_BAND_HZ = (300, 3400)
 WINDOW, HOP = 1024, 256
 LOUDNESS_FRAME = count(0.4)
 
@@ -23,10 +23,16 @@ class Features(NamedTuple):
     """The share of the power between 300 and 3,400 Hz. At one SNR, it is what competes with the speech."""
     dynamics_db: float
     """From the 10th to the 95th percentile of the power in 0.4 s frames."""
+    levels_db: dict[str, float] | None = None
+    """Its level on each basis of an SNR, over its average power."""
+
+
+FIGURES = tuple(name for name in Features._fields if name != "levels_db")
+"""The features that are one number each, which an effect can be correlated with."""
 
 
 def features_of(samples: Samples) -> Features:
-    """Measures a track's tempo, brightness, share of the speech band and dynamics."""
+    """Measures a track's tempo, brightness, share of the speech band, dynamics and levels."""
     import librosa
 
     signal = as_signal(samples)
@@ -43,4 +49,5 @@ def features_of(samples: Samples) -> Features:
             100 * powers[(hertz >= SPEECH_BAND_HZ[0]) & (hertz <= SPEECH_BAND_HZ[1])].sum() / powers.sum()
         ),
         dynamics_db=decibels(loud / quiet),
+        levels_db=track_levels(samples),
     )

@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgmbench.audio.features import SPEECH_BAND_HZ
 from bgmbench.audio.mixing import GAIN_BITS, QUIETEST_POWER, Loop, Speech, stretch
 from bgmbench.audio.rounding import Floats
 from bgmbench.audio.samples import SAMPLE_RATE, Decibels, Samples, decibels, power
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.recipe import SnrBasis
 
+SPEECH_BAND_HZ = (300, 3400)
 Weighting = Callable[[Floats], Floats]
 """From frequencies in Hz to the factors by which the power at each is multiplied."""
 

@@ -5,22 +5,25 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bgmbench.audio.conditions import CONDITIONS, condition_named
+from bgmbench.loaders.music import kind_named
 from bgmbench.loaders.table_columns import LIKE_SNR, Columns, Lookalike
 from bgmbench.loaders.user_tables import CodedTable, Codes, as_number, is_blank, read_coded
-from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
+from bgmbench.schemas.dataset import CLEAN, MUSIC, PLACEBO, ROOM, WHITE_NOISE, Kind
 from bgmbench.schemas.errors import InputError
 
 logger = logging.getLogger(__name__)
 _UNPOOL = "keep only the answers to spoken questions, give each strategy its own name in `model`, and remove the column"
 COLUMNS = Columns(
     ("model", "setting", "item_id", "condition", "genre", "score"),
-    ("cluster", "repeat", "snr_db", "artist"),
+    ("cluster", "repeat", "snr_db", "artist", "kind"),
     lookalikes=(
         Lookalike(LIKE_SNR, "snr_db"),
         Lookalike("cluster_?(id|name)", "cluster"),
@@ -38,11 +41,11 @@ _LIKE_CONTROLS = re.compile(
 
 
 class Condition(NamedTuple):
-    """What was done to the clean clip: a control or a track, at an SNR, or a repeat."""
+    """What was done to the clean clip: a built-in condition or a track, at an SNR, or a repeat."""
 
     name: str
     snr_db: float | None
-    """None for the clean clip and the placebo, and where the table does not say."""
+    """None for a condition that takes none, and where the table does not say."""
     repeat: int
 
 
@@ -63,6 +66,8 @@ class ScoredSetting:
     """NaN where the request failed."""
     artists: Mapping[str, str] = field(default_factory=dict)
     """By track. A track whose artist the table does not give is left out."""
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    """By track, for those that are not music."""
 
 
 def read_scores(path: Path) -> list[ScoredSetting]:
@@ -76,12 +81,12 @@ def read_scores(path: Path) -> list[ScoredSetting]:
     for column in ("model", "setting", "item_id", "condition"):
         for row in np.flatnonzero(table.where(column, lambda text: not text))[:1]:
             raise InputError(f"{table.place(row)}: `{column}` is empty; fill it in on every row")
-    genres, artists = _genres(table), _artists(table)
+    (genres, track_kinds), artists = _tracks(table), _artists(table)
     for column in ("model", "setting", "condition", "genre", "artist"):
         _check_spelling(table, column)
     firsts, kinds = table.distinct("model", "setting")
     in_order = sorted(range(len(firsts)), key=firsts.__getitem__)
-    return [_setting(table.rows(kinds == kind), genres, artists) for kind in in_order]
+    return [_setting(table.rows(kinds == kind), genres, artists, track_kinds) for kind in in_order]
 
 
 def _letters(name: str) -> str:
@@ -99,22 +104,68 @@ def _check_spelling(table: CodedTable, column: str) -> None:
             raise InputError(f"{table.place(row)}: the {column} `{name}` is `{other}` above; spell it one way")
 
 
-def _genres(table: CodedTable) -> dict[str, str]:
+def _tracks(table: CodedTable) -> tuple[dict[str, str], dict[str, str]]:
+    """The genre of each track, and the kind of each that is not music. A built-in condition has no genre."""
     genres: dict[str, str] = {}
+    kinds: dict[str, str] = {}
+    built_in, has_kinds = set[str](), _has_kinds(table)
 
-    def note(condition: str, genre: str) -> None:
+    def note(condition: str, genre: str, typed_kind: str) -> None:
         if _letters(condition) in _CONTROLS:
             return
-        if is_blank(genre) or any(_LIKE_CONTROLS.fullmatch(_letters(name)) for name in (condition, genre)):
+        if is_blank(genre) and condition.partition(":")[0] in CONDITIONS:
+            built_in.add(condition)
+            return
+        kind = kind_named(typed_kind) if has_kinds and not is_blank(typed_kind) else MUSIC
+        if kind == ROOM:
+            raise InputError(f"a room is not a track; write the condition as `room:{condition}`, with no genre")
+        is_control = kind == MUSIC and any(_LIKE_CONTROLS.fullmatch(_letters(name)) for name in (condition, genre))
+        if is_blank(genre) or is_control:
             raise InputError(
                 f"`{condition}`, of the genre `{genre}`, does not look like music; name a control `clean`, "
-                "`white_noise` or `placebo`, leave any other out, and give a track its own id and a genre"
+                "`white_noise` or `placebo`, or as `run --conditions` does, and give a track its own id and a genre, "
+                "and a `kind` if it is not music"
             )
+        if (other := kinds.setdefault(genre, kind)) != kind:
+            raise InputError(f"the genre `{genre}` is both `{kind}` and `{other}`; give it one `kind`")
         if (other := genres.setdefault(condition, genre)) != genre:
             raise InputError(f"the track `{condition}` is both `{genre}` and `{other}`; give each track its own id")
 
-    table.read(note, "condition", "genre")
-    return genres
+    def check(condition: str) -> None:
+        if condition in built_in:
+            _check_built_in(condition, genres)
+        elif condition in genres and condition.partition(":")[0] in CONDITIONS:
+            logger.warning(
+                "%s: `%s` has a genre, so it counts as a track; for the built-in condition, leave `genre` empty.",
+                *(table.source.name, condition),
+            )
+
+    table.read(note, "condition", "genre", "kind")
+    table.read(check, "condition")
+    return genres, {track: kinds[genre] for track, genre in genres.items() if kinds[genre] != MUSIC}
+
+
+def _has_kinds(table: CodedTable) -> bool:
+    """A column of that name in which no value is a kind of track is the user's own."""
+    typed = {text.lower() for text in table.read(str, "kind")[0] if not is_blank(text)}
+    if typed and not typed & set(get_args(Kind)):
+        logger.warning("%s: `kind` has none of %s, so it is not read.", table.source.name, ", ".join(get_args(Kind)))
+        return False
+    return True
+
+
+def _check_built_in(name: str, genres: Mapping[str, str]) -> None:
+    if name in genres:
+        raise InputError(f"`{name}` has a genre on some rows only; a track needs it on all, and a condition on none")
+    condition, argument = condition_named(name, genres)
+    if condition.takes_track and argument not in genres:
+        raise InputError(f"`{name}` names no track of this table; write it as `{condition.name}:TRACK`")
+    if ":" in name and not condition.has_argument:
+        raise InputError(f"`{name}`: `{condition.name}` takes nothing after a colon; remove that")
+
+
+def _takes_snr(name: str, genres: Mapping[str, str]) -> bool:
+    return condition_named(_CONTROLS.get(_letters(name), name), genres).condition.takes_snr
 
 
 def _artists(table: CodedTable) -> dict[str, str]:
@@ -137,9 +188,9 @@ def _score(text: str) -> float:
     return math.nan if value is None else value
 
 
-def _condition(typed: str, snr_text: str, repeat_text: str) -> Condition:
+def _condition(genres: Mapping[str, str], typed: str, snr_text: str, repeat_text: str) -> Condition:
     name, repeat = _CONTROLS.get(_letters(typed), typed), as_number(repeat_text) or 0.0
-    snr_db = None if name in (CLEAN, PLACEBO) else as_number(snr_text, "dB")
+    snr_db = as_number(snr_text, "dB") if _takes_snr(name, genres) else None
     if snr_db is not None and math.isnan(snr_db):
         raise InputError(f"`snr_db` is `{snr_text}`; write a plain number such as 10")
     if not repeat.is_integer() or repeat < 0 or (repeat and name != CLEAN):
@@ -147,20 +198,26 @@ def _condition(typed: str, snr_text: str, repeat_text: str) -> Condition:
     return Condition(name, snr_db, int(repeat))
 
 
-def _setting(table: CodedTable, genres: Mapping[str, str], artists: Mapping[str, str]) -> ScoredSetting:
+def _setting(
+    table: CodedTable, genres: Mapping[str, str], artists: Mapping[str, str], track_kinds: Mapping[str, str]
+) -> ScoredSetting:
     model, setting = table.cell("model", 0), table.cell("setting", 0)
     place = f"{table.source.name}, {setting} of {model}"
-    typed, kinds = table.read(_condition, "condition", "snr_db", "repeat")
+    typed, kinds = table.read(partial(_condition, genres), "condition", "snr_db", "repeat")
     conditions = sorted(set(typed), key=lambda each: (each.name, each.snr_db or 0, each.repeat))
     condition_of_row = np.array([conditions.index(each) for each in typed])[kinds]
     if Condition(CLEAN, None, 0) not in conditions:
         raise InputError(
             f"{place}: has no clean twins; add rows whose `condition` is `clean`, with `repeat` 0 or empty"
         )
-    if not any(each.name in genres for each in conditions):
-        raise InputError(f"{place}: has no row under music; add some, or leave the setting out")
+    if all(each.name in _CONTROLS.values() for each in conditions):
+        raise InputError(f"{place}: has no row under music or another sound; add some, or leave the setting out")
+    for each in conditions:
+        condition, track = condition_named(each.name, genres)
+        if condition.takes_track and Condition(track, each.snr_db, 0) not in conditions:
+            raise InputError(f"{place}: has `{each.name}` without `{track}` at the same SNR; add that track's rows")
     if any(each.snr_db is not None for each in conditions):
-        lacks_snr = np.array([each.snr_db is None and each.name not in (CLEAN, PLACEBO) for each in conditions])
+        lacks_snr = np.array([each.snr_db is None and _takes_snr(each.name, genres) for each in conditions])
         for row in np.flatnonzero(lacks_snr[condition_of_row])[:1]:
             raise InputError(f"{table.place(row)}: has no `snr_db`, and other mixes of {setting} do; fill it in")
     clusters, item_of_row = _clusters(table)
@@ -168,9 +225,9 @@ def _setting(table: CodedTable, genres: Mapping[str, str], artists: Mapping[str,
         logger.warning("%s: the intervals will be too narrow; give each item's template as its `cluster`", place)
     values, kinds = table.read(_score, "score")
     scores = np.array(values)[kinds]
-    _check_once(table, item_of_row * len(conditions) + condition_of_row, scores)
+    _check_once(table, item_of_row * len(conditions) + condition_of_row, scores, genres)
     return ScoredSetting(
-        model, setting, clusters, tuple(conditions), genres, item_of_row, condition_of_row, scores, artists
+        model, setting, clusters, tuple(conditions), genres, item_of_row, condition_of_row, scores, artists, track_kinds
     )
 
 
@@ -188,10 +245,10 @@ def _clusters(table: CodedTable) -> tuple[dict[str, str], Codes]:
     return {item: named.get(item, item) for item in items}, item_of_row
 
 
-def _check_once(table: CodedTable, cells: Codes, scores: NDArray[np.float64]) -> None:
-    """A sweep may list the clean twin again with each SNR, if it is the same score."""
+def _check_once(table: CodedTable, cells: Codes, scores: NDArray[np.float64], genres: Mapping[str, str]) -> None:
+    """A sweep may list a condition without an SNR, such as `clean`, again with each SNR, if it is the same score."""
     order = np.argsort(cells, kind="stable")
-    is_control = table.where("condition", lambda text: _CONTROLS.get(_letters(text)) in (CLEAN, PLACEBO))[order][1:]
+    is_control = table.where("condition", lambda text: not _takes_snr(text, genres))[order][1:]
     is_copy = is_control & (np.diff(table.codes["snr_db"][order]) != 0)
     is_copy &= np.diff(np.nan_to_num(scores, nan=-1)[order]) == 0
     for place in np.flatnonzero((np.diff(cells[order]) == 0) & ~is_copy)[:1]:

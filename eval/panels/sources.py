@@ -63,7 +63,7 @@ def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> It
 def table_panels(scored: ScoredSetting, seed: int = SEED) -> list[Panel]:
     """Tables are taken at their word that an id means the same audio. They are never paired with a run.
 
-    The clean scores get no panel of their own, because each table of a sweep may repeat them.
+    The clean scores get no panel of their own beside mixes, because each table of a sweep may repeat them.
     """
     shape = (len(scored.clusters), len(scored.conditions))
     parts = _split(
@@ -75,7 +75,8 @@ def table_panels(scored: ScoredSetting, seed: int = SEED) -> list[Panel]:
             strategy=PLAIN,
             items=tuple(PanelItem(*item) for item in scored.clusters.items()),
             genres=scored.genres,
-            added_genres=(),
+            added_genres=tuple(dict.fromkeys(scored.genres[track] for track in scored.kinds)),
+            kinds=scored.kinds,
             audio={("dataset", ""): ""},
             columns={Column(ANSWER.name, *condition): place for place, condition in enumerate(scored.conditions)},
             grid=Grid.filled(shape, scored.item_of_row, scored.condition_of_row, {"correct": scored.scores}),
@@ -83,7 +84,8 @@ def table_panels(scored: ScoredSetting, seed: int = SEED) -> list[Panel]:
             artists=scored.artists,
         )
     )
-    return [panel for panel in parts if panel.mixed]
+    has_mixes = any(each.name in scored.genres for each in scored.conditions)
+    return [panel for panel in parts if panel.mixed or not has_mixes]
 
 
 def _column(key: Key, named: Named) -> Column:

@@ -1,20 +1,27 @@
 """Every other sound beside the music: by family, and one condition at a time."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from bgmbench.audio.conditions import CONDITIONS, MUSIC
+from bgmbench.audio.conditions import CONDITIONS, FLOOR, MUSIC
 from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.tables.common.cells import FLIP_RATE, PAIRS, UNITS, WHO, Cells, effect, named_effect, rates
 from bgmbench.eval.tables.common.charts import BENEFIT, HARM, data_of, in_facets
 from bgmbench.eval.tables.common.display import at_snr, who_asked
-from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB, Evidence
 from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, DIFFERENCE, FlipRate, Number, Row, with_interval
+from bgmbench.eval.tables.common.sentences import figure_of
 from bgmbench.eval.tables.common.table import Figure, Findings, Table
 from bgmbench.eval.tables.summary import SettingEffect, effect_row
+
+_USUAL = {MUSIC, *(each.family for each in CONDITIONS.values() if each.is_default)}
+_IN_A_SENTENCE = {FLOOR: "changes that should not matter", "channel": "channels", "room": "rooms", "song": "songs"}
+_IN_A_SENTENCE |= {"talker": "other talkers"}
 
 
 class AgainstMusic(SettingEffect, FlipRate):
@@ -76,9 +83,41 @@ def condition_rows(evidence: Evidence) -> Iterator[Row]:
 
 def _beyond_controls(found: Findings) -> list[Row]:
     """Nothing for a run with only the usual controls, which the figure of flips has shown already."""
-    usual = {MUSIC, *(each.family for each in CONDITIONS.values() if each.is_default)}
-    has_more = found["by_condition"] or any(row["family"] not in usual for row in found["conditions"])
-    return found["conditions"] if has_more else []
+    return found["conditions"] if _unusual(found) else []
+
+
+def has_no_music(found: Findings) -> bool:
+    """Whether no music was asked, and something other than the usual controls was answered."""
+    rows = found["conditions"]
+    return all(row["family"] != MUSIC for row in rows) and any(row["pairs"] for row in _unusual(found))
+
+
+def _unusual(found: Findings) -> list[Row]:
+    named = {row["family"] for row in found["by_condition"]}
+    return [row for row in found["conditions"] if row["family"] in named or row["family"] not in _USUAL]
+
+
+def _headline(found: Findings) -> str:
+    """Of a report without music. Nothing is pooled: several models or settings give a range, at one SNR."""
+    if not has_no_music(found):
+        return ""
+    answered = [row for row in _unusual(found) if row["pairs"]]
+    views = Counter((row["strategy"] != PLAIN, row["strategy"], row["snr_db"]) for row in answered)
+    _, strategy, snr_db = min(views, key=lambda view: (view[0], -views[view], abs((view[2] or 0) - STUDY_SNR_DB)))
+    rows = [row for row in found["conditions"] if (row["strategy"], row["snr_db"]) == (strategy, snr_db)]
+    no_snr, said = {FLOOR, *(row["family"] for row in found["by_condition"])}, []
+    for family in dict.fromkeys(row["family"] for row in (*answered, *rows)):
+        if own := [row for row in rows if row["family"] == family and row["pairs"]]:
+            sizes = {f"{name}s": len({row[name] for row in own}) for name in ("model", "setting")}
+            scope = " and ".join(f"{size} {name}" for name, size in sizes.items() if size > 1)
+            name = _IN_A_SENTENCE.get(family, family.replace("_", " ")) + ("" if family in no_snr else at_snr(snr_db))
+            said.append((name, figure_of(own, "flip_pct", "of answers") + (scope and f" across {scope}"), own))
+    (name, flips, own), *others = said
+    sentences = [f"{name[0].upper()}{name[1:]} flipped {flips}, and changed accuracy by {figure_of(own, 'change_pp')}."]
+    sentences += (f"{name[0].upper()}{name[1:]} flipped {flips}." for name, flips, _ in others)
+    if missing := sum(row["missing"] for row in rows):
+        sentences.append(f"{missing:,} of the pairs are still missing.")
+    return " ".join([*sentences, "No music was asked."])
 
 
 def _chart(found: Findings) -> Any:
@@ -113,6 +152,7 @@ BY_FAMILY = Table(
     caption=_CAPTION,
     cells={**WHO, "Family": "family", **_CELLS},
     question="Is it the music, or any sound?",
+    headline=_headline,
     figure=Figure(
         "conditions",
         _chart,

@@ -24,6 +24,7 @@ from bgmbench.eval.tables import (
     study,
     summary,
     thresholds,
+    track_levels,
     tracks,
 )
 from bgmbench.eval.tables.common.evidence import Evidence
@@ -40,6 +41,7 @@ TABLES: dict[str, Table[Any]] = {
         *(summary.SUMMARY, stability.STABILITY, causes.CAUSES, causes.BREAKDOWN, summary.FLOORS, summary.BY_GENRE),
         *(tracks.BY_TRACK, tracks.TRACK_MATRIX, tracks.ACOUSTICS, genres.GENRES, genres.GENRE_TESTS),
         *(families.BY_FAMILY, families.BY_CONDITION, thresholds.THRESHOLDS, thresholds.LOSSES),
+        track_levels.TRACK_LEVELS,
         *(contrasts.BY_SNR, contrasts.CONTRASTS, diagnostics.DIAGNOSTICS),
         *(probes.TEXT_CONTROL, probes.MUSIC_ONLY_CONTROL, probes.TRANSCRIPTS, probes.MISHEARING, study.STUDY),
         *(choosing.DIMENSIONS, choosing.CANDIDATES, choosing.POSITIONS, choosing.CHOOSE_MUSIC),
@@ -68,10 +70,12 @@ def _rows(table: Table[Any], evidence: Evidence) -> list[Row]:
 
 
 def _lead(tables: Tables, suites: set[str | None]) -> str:
-    """The first table of the suite that the manifest names; else the effect of music; else plain accuracy."""
+    """The first table of the suite that the manifest names; else music; else other sounds; else plain accuracy."""
     firsts = (suite.tables[0] for name, suite in SUITES.items() if name in suites)
     if first := next((name for name in firsts if tables[name]), None):  # imported responses lack a suite's probes
         return first
+    if families.has_no_music(Findings(tables, "conditions")):
+        return "conditions"
     if tables["overall"] or not tables["accuracy"]:
         return "overall"
     controlled, answered = (

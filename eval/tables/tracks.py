@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bgmbench.audio.features import Features
+from bgmbench.audio.features import FIGURES, Features
 from bgmbench.eval.panels.panel import Panel, by_model
 from bgmbench.eval.stats.significance import rank_correlation
 from bgmbench.eval.tables.common.cells import FLIPS, PAIRS, SUBSETS, TEST, UNITS, WHO, count, signed
@@ -99,7 +99,7 @@ def matrix_rows(panels: Sequence[Panel], tracks: Mapping[str, Track], features: 
     rows = [
         {"track": track, "genre": genres[track], **view(panels[0])}
         | {name: getattr(tracks.get(track), name, None) for name in ("title", "artist", "licence")}
-        | {name: getattr(features.get(track), name, None) for name in Features._fields}
+        | {name: getattr(features.get(track), name, None) for name in FIGURES}
         | {"change_pp": _possible(effect)}
         | {MODEL_COLUMN + model: _possible(effects.get(track, math.nan)) for model, effects in models.items()}
         for track, effect in track_effects(panels).items()
@@ -114,7 +114,7 @@ def feature_rows(panels: Sequence[Panel], features: Mapping[str, Features]) -> l
     rows, in_mean = [], {track for panel in panels for track in panel.music.tracks if track in features}
     for model, own in ({ALL: panels} | (models if len(models := by_model(panels)) > 1 else {})).items():
         effects = {track: effect for track, effect in track_effects(own).items() if track in in_mean}
-        for name in Features._fields:
+        for name in FIGURES:
             values = {track: v for track in effects if not math.isnan(v := getattr(features[track], name))}
             artists = artists_of(own, values)
             means = [_means({by: each[t]} for t, by in zip(values, artists, strict=True)) for each in (effects, values)]

@@ -29,4 +29,6 @@ def test_the_tempo_of_a_beat(bpm):
 def test_dynamics_are_measured_and_the_level_changes_nothing():
     stepped = tone(440) * np.where(TIME < 8, 1, 0.1)
     assert measured(stepped).dynamics_db == pytest.approx(20, abs=0.1)
-    assert measured(stepped, 30_000)[1:] == pytest.approx(measured(stepped)[1:], rel=0.01)
+    loud, quiet = measured(stepped, 30_000), measured(stepped)
+    assert loud[1:4] == pytest.approx(quiet[1:4], rel=0.01)
+    assert loud.levels_db == pytest.approx(quiet.levels_db, abs=0.01)

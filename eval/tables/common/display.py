@@ -27,7 +27,8 @@ def at_snr(snr_db: float | None) -> str:
 
 def way_of_asking(row: Row) -> str:
     """To follow a name, such as ` at +10 dB SNR`."""
-    return at_snr(row.get("snr_db")) + ("" if row["strategy"] == "plain" else f", {row['strategy']}")
+    strategy = row.get("strategy", "plain")
+    return at_snr(row.get("snr_db")) + ("" if strategy == "plain" else f", {strategy}")
 
 
 def who_asked(row: Row) -> str:

@@ -12,21 +12,25 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bgmbench.audio.features import Features
+from bgmbench.audio.levels import track_levels
+from bgmbench.audio.loops import white_noise
 from bgmbench.eval import PythonModel, judge, report
 from bgmbench.eval.tables.__main__ import page
 from bgmbench.eval.tables.findings import TABLES, findings
 from bgmbench.eval.tables.tracks import MODEL_COLUMN
+from bgmbench.schemas.dataset import Track
 from bgmbench.schemas.suites import SUITES
 from tests.eval.planting import choose_items, listen_items, panel_of, paradox_items, score_rows, write_items, write_run
 from tests.support import read_csv, write_csv
 
 NAME = "=1|<script>50% & $x_#{\\y}~^</script>"
 GENRE = "[*a*]--b"
+OF_AUDIO, NOISE = {"acoustics", "track_levels"}, white_noise(0, 1)
 
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    """With every table but the acoustic one."""
+    """With every table but those that need audio."""
     folder, chance = tmp_path_factory.mktemp("formats"), np.random.default_rng(0)
     rows = [
         row
@@ -55,8 +59,10 @@ def written(tmp_path_factory):
 @pytest.fixture(scope="module")
 def every_table(written):
     panel = panel_of(np.ones(9), np.tri(9))
-    features = {track: Features(90.0, n, n, n) for n, track in enumerate(panel.genres)}
-    return written.tables | {"acoustics": findings([panel], {}, features)["acoustics"]}
+    features = {track: Features(90.0, n, n, n, track_levels(NOISE)) for n, track in enumerate(panel.genres)}
+    tracks = {name: Track(name, genre, *[""] * 6, 0, 1, 0, "") for name, genre in panel.genres.items()}
+    found = findings([panel], tracks, features)
+    return written.tables | {name: found[name] for name in OF_AUDIO}
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
@@ -81,7 +87,7 @@ def test_the_docs_list_is_the_records():
 def test_every_table_comes_in_every_format(written):
     assert set(written.tables) == set(TABLES)
     for pattern in ("*.csv", "markdown/*.md", "latex/*.tex"):
-        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - {"acoustics"}
+        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - OF_AUDIO
 
 
 def test_a_spreadsheet_runs_no_name_and_still_reads_negative_numbers(written):
