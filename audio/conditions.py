@@ -62,11 +62,15 @@ class Condition:
     """Whether every run asks it, so that `--conditions` need not name it."""
     takes_room: bool = False
     """Whether it is asked once for each of the dataset's rooms, which is then its argument."""
+    is_retake: bool = False
+    """Whether its speech is not the clean clip's, but the item spoken again, which the dataset has to hold."""
+    takes_voice: bool = False
+    """Whether it is asked once for each other voice, which is then its argument."""
 
     @property
     def has_argument(self) -> bool:
         """Whether a request may name it as `name:argument`."""
-        return self.takes_track or self.takes_room
+        return self.takes_track or self.takes_room or self.takes_voice
 
     @property
     def is_floor(self) -> bool:
@@ -135,6 +139,8 @@ CONDITIONS = {
         _channel(channels.opus, "channel", "the Opus codec"),
         _channel(channels.delay, FLOOR, "a delay of 7 ms"),
         _channel(channels.gain, FLOOR, "1 dB less"),
+        Condition("take", FLOOR, "the same words spoken again", _unchanged, is_retake=True),
+        Condition("voice", FLOOR, "another voice", _unchanged, is_retake=True, takes_voice=True),
     )
 }
 

@@ -18,10 +18,12 @@ from bgmbench.schemas.dataset import (
     DATASET_FORMAT,
     MANIFEST,
     MIXES,
+    RETAKES,
     ROOMS,
     TRACKS,
     Manifest,
     Mix,
+    Retake,
     Shard,
     SpokenItem,
 )
@@ -77,6 +79,20 @@ class Dataset:
         return {
             (mix.item_id, mix.condition): mix for shard in shards for mix in read_records(self.file(shard.path), Mix)
         }
+
+    def retakes(self, setting: str, part: int) -> dict[tuple[str, str], tuple[SpokenItem, Samples]]:
+        """The retakes of one part of a setting, by item and condition, each with its own columns and samples."""
+        files = [self.file(shard.path) for shard in self.manifest.shards_of(RETAKES, setting) if shard.part == part]
+        return {
+            (row["item_id"], row["condition"]): (_record(row, SpokenItem, file), samples_of(row, file))
+            for file in files
+            for row in read_rows(file)
+        }
+
+    def recorded_retakes(self, setting: str) -> Iterator[Retake]:
+        """The lengths and the hash of each of a setting's retakes."""
+        for shard in self.manifest.shards_of(RETAKES, setting):
+            yield from read_records(self.file(shard.path), Retake)
 
     def loops(self, genres: Container[str] | None = None) -> dict[str, Samples]:
         """The samples of every track, white noise included, or of some genres' tracks."""

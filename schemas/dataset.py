@@ -13,13 +13,13 @@ from bgmbench.schemas.suites import SuiteName
 DATASET_FORMAT: Final = 1
 MANIFEST, CARD = "manifest.json", "README.md"
 CLEAN, WHITE_NOISE, PLACEBO = "clean", "white_noise", "placebo"
-TRACKS, MIXES = "tracks", "mixes"
+TRACKS, MIXES, RETAKES = "tracks", "mixes", "retakes"
 ROOMS = "rooms"
 """The split of the config `tracks` that holds impulse responses."""
 Kind = Literal["music", "song", "ambience", "talker", "noise", "room"]
 MUSIC: Final = "music"
 ROOM: Final = "room"
-RESERVED_NAMES = (CLEAN, WHITE_NOISE, PLACEBO, TRACKS, MIXES, "default")
+RESERVED_NAMES = (CLEAN, WHITE_NOISE, PLACEBO, TRACKS, MIXES, RETAKES, "default")
 
 SHA256 = "^[0-9a-f]{64}$"
 Sha256 = Annotated[str, about("A SHA-256 in hexadecimal.", pattern=SHA256)]
@@ -102,6 +102,19 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
         names, flagged = (self.setting, self.item_id, self.cluster), None if self.transcript is None else self.flagged
         spoken: dict[str, Any] = {"voice": self.voice, "flagged": flagged, "language": language}
         return GradedItem(*names, *answer, self.licence, clean, *texts, **of_suite | spoken)
+
+
+class Retake(Record, frozen=True):
+    """What names a row of the config `retakes`: an item that was spoken again. Its other columns are a `SpokenItem`."""
+
+    item_id: str
+    condition: Annotated[str, about("`take`, or `voice:` and the voice's name.")]
+    clip_ends: tuple[int, ...]
+    audio_sha256: Sha256
+
+
+RetakeNames = dict[str, dict[str, tuple[str, ...]]]
+"""By setting and item, the conditions under which it was spoken again."""
 
 
 class Mix(Record, frozen=True):
@@ -222,6 +235,7 @@ class Manifest(Record, frozen=True):
     added_genres: Annotated[tuple[str, ...], about("Not in the music mean: added later, or not music.")] = ()
     recipe_genres: Annotated[tuple[str, ...], about("Those of `added_genres` that came from the recipe.")] = ()
     rooms: Annotated[tuple[Track, ...], about("Impulse responses. They are not backgrounds, and have no mixes.")] = ()
+    retakes: Annotated[RetakeNames, about("By setting and item, the retakes that passed the speech check.")] = {}
     clipped_mixes: Annotated[dict[str, int], about("By genre, how many mixes reach full scale.")] = {}
     sources: Annotated[dict[str, str], about("The checksum of each file that questions were read from.")] = {}
     voices: tuple[Voice, ...] = ()
@@ -270,8 +284,8 @@ class Manifest(Record, frozen=True):
 
     @property
     def stems(self) -> list[Shard]:
-        """The shards that determine every mix: clean speech, tracks and mix parameters."""
-        return [shard for shard in self.shards if shard.config in (CLEAN, TRACKS, MIXES)]
+        """The shards that determine every mix: clean speech, retakes, tracks and mix parameters."""
+        return [shard for shard in self.shards if shard.config in (CLEAN, RETAKES, TRACKS, MIXES)]
 
     def graded(self, item: SpokenItem) -> GradedItem:
         """The part of one of its items that a run keeps."""

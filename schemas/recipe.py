@@ -8,6 +8,7 @@ from bgmbench.schemas.suites import SuiteName
 
 LOWEST_SNR_DB, HIGHEST_SNR_DB = -20, 50  # above +50 dB, 16-bit rounding moves the ratio by more than 0.05 dB
 SnrBasis = Literal["clip", "active"]
+Floor = Literal["take", "voice"]
 NO_MUSIC = "none"
 PACKAGED_MUSIC = ("official", "demo", NO_MUSIC)
 Text = Annotated[str, about("Not empty.", min_length=1)]
@@ -71,3 +72,6 @@ class Recipe(Record, frozen=True):
     voice: VoiceRecipe | None = None
     check: CheckRecipe = CheckRecipe()
     suite: Annotated[SuiteName | None, about("With a suite, the settings are its tasks, not spoken questions.")] = None
+    floors: Annotated[
+        tuple[Floor, ...], about("Speak each item again: `take` with its own voice, `voice` with each other voice.")
+    ] = ()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Final, Literal, NamedTuple
 
-from bgmbench.schemas.dataset import GradedItem, Sha256, Track
+from bgmbench.schemas.dataset import GradedItem, RetakeNames, Sha256, Track
 from bgmbench.schemas.records import Record, about
 
 RUN_FORMAT: Final = 1
@@ -41,6 +41,7 @@ class Plan(Record, frozen=True):
         about("By setting, the only items that get repeats, the placebo and white noise. Null for all."),
     ] = None
     conditions: Annotated[tuple[str, ...], about("The further conditions that each item is asked under.")] = ()
+    retakes: Annotated[RetakeNames | None, about("By setting and item, its retakes among those. Null for none.")] = None
 
 
 class DatasetIdentity(Record, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,16 @@ def is_packaged(music: str | Path) -> bool:
 def recordings_in(name: str) -> list[Recording]:
     """The recordings that the packaged tracks of this name are made of."""
     return catalogued(PACKAGED[name])
+
+
+def is_of_package(track: Track) -> bool:
+    """Whether the track or room was made from the packaged recordings."""
+    return track.source_sha256 in _checksums() or (track.track_id, track.source_sha256) == (BABBLE_ID, None)
+
+
+@cache
+def _checksums() -> set[str]:
+    return {recording.sha256 for name in PACKAGED for recording in recordings_in(name)}
 
 
 def tracks_from(music: str | Path, genre: str, kind: Kind | None, sources: Path, workers: Workers) -> list[Background]:

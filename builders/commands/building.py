@@ -11,11 +11,13 @@ from bgmbench.builders.commands.estimates import announce
 from bgmbench.builders.commands.inputs import Inputs, gather
 from bgmbench.builders.dataset import provenance
 from bgmbench.builders.dataset.folder import dataset_in, writing
-from bgmbench.builders.dataset.shards import clean_jobs, mix_jobs, track_jobs
+from bgmbench.builders.dataset.shards import clean_jobs, mix_jobs, retake_jobs, track_jobs
 from bgmbench.builders.jobs.software import source_digest, versions
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import recipe_path
+from bgmbench.builders.settings.flagged import name_flagged
 from bgmbench.builders.settings.generating import SuiteSetting
+from bgmbench.builders.settings.retakes import speak_again
 from bgmbench.builders.settings.speaking import SpokenSetting, summary
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.loaders.downloads import cache_folder, sources_folder
@@ -88,6 +90,13 @@ def build(
         built = {each.setting: summary(each, takes[each.setting]) for each in inputs.questions}
         to_mix = [shard for shard in stems if not shard.setting or built[shard.setting].mixed]
         mixes = output.write("Mixing", mix_jobs(plan, to_mix, folder.joinpath, tracks, stems_only))
+        retakes = {
+            each.questions.setting: speak_again(each, takes[each.questions.setting], plan.floors, maker, pool)
+            for each in planned
+            if plan.floors and isinstance(each, SpokenSetting)
+        }
+        jobs = [job for setting, own in retakes.items() for job in retake_jobs(setting, takes[setting], own)]
+        stems += output.write("Writing retakes", jobs) if jobs else []
         texts = provenance.licence_texts(inputs.questions)
         voices = tuple(files.voice for files in inputs.voices)
         manifest = Manifest(
@@ -103,6 +112,7 @@ def build(
             added_genres=(*not_music, *dict.fromkeys(background.track.genre for background in added)),
             recipe_genres=not_music,
             rooms=tuple(each.track for each in rooms),
+            retakes={name: {item_id: tuple(each) for item_id, each in own.items()} for name, own in retakes.items()},
             clipped_mixes=output.clipped(mixes),
             sources={path: checksum for each in inputs.questions for path, checksum in each.checksums.items()},
             voices=voices,
@@ -114,6 +124,7 @@ def build(
         output.finish(manifest, texts)
         if inputs.is_pinned:
             note.write(inputs.files, started_ns)
+    name_flagged(takes, folder)
     for each in inputs.questions:
         if each.left_out:
             logger.info("%s: the manifest's `left_out` has %d entries.", each.setting, len(each.left_out))

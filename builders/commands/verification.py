@@ -19,6 +19,7 @@ from bgmbench.schemas.dataset import (
     MANIFEST,
     MIXES,
     MUSIC,
+    RETAKES,
     ROOMS,
     TRACKS,
     Manifest,
@@ -66,6 +67,14 @@ def verify(
             found = answer_key_sha256(item.for_grading() for item in opened.items(name))
             if found != setting.answer_key_sha256:
                 problems.append(f"data/{CLEAN}/{name}: has other items or answers than were built; restore it")
+    retake_checks = [
+        ("", partial(shard_checks.check_retakes, opened, name))
+        for name in manifest.shared_settings
+        if (name in manifest.retakes or manifest.shards_of(RETAKES, name))
+        and {*manifest.shards_of(CLEAN, name), *manifest.shards_of(RETAKES, name)} <= set(sound)
+    ]
+    if retake_checks:
+        pool.run_collecting("Checking retakes", retake_checks, problems)
     mix_checks = [
         ("", partial(shard_checks.check_mixes, opened, clean, music, _mix_shards(sound, clean, music.genre)))
         for clean in stems
@@ -103,7 +112,7 @@ def _gaps(manifest: Manifest) -> Iterator[str]:
                 for config in (MIXES,) if manifest.stems_only else (MIXES, genre):
                     expected[config, name, genre, shard.part] = shard.rows * count
     found = Counter[tuple[str, str, str, int]]()
-    for shard in manifest.shards:
+    for shard in (shard for shard in manifest.shards if shard.config != RETAKES):
         found[shard.config, shard.split, shard.genre, shard.part] += shard.rows
     for place in sorted({*expected, *found}):
         if found[place] != expected.get(place, 0):

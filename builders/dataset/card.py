@@ -10,10 +10,11 @@ import jinja2
 import yaml
 from msgspec.structs import replace
 
+from bgmbench.builders.backgrounds.packaged import is_of_package
 from bgmbench.builders.dataset.layout import columns_for
 from bgmbench.hub.repositories import LICENCE_FILE
 from bgmbench.schemas import licences
-from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, TRACKS, WHITE_NOISE, Manifest
+from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, RETAKES, TRACKS, WHITE_NOISE, Manifest
 from bgmbench.schemas.records import digest
 from bgmbench.schemas.suites import SUITES
 from bgmbench.text.markup import byte_size, markdown_text
@@ -35,7 +36,7 @@ def with_card(manifest: Manifest) -> tuple[Manifest, bytes]:
 def metadata(manifest: Manifest) -> dict[str, Any]:
     """The card's YAML header, from which `datasets` learns the configs, files and columns."""
     elsewhere = manifest.base.files if manifest.base else ()
-    shards = {name: manifest.shards_of(name) for name in (CLEAN, *manifest.genres, TRACKS, MIXES)}
+    shards = {name: manifest.shards_of(name) for name in (CLEAN, *manifest.genres, RETAKES, TRACKS, MIXES)}
     names = [name for name, own in shards.items() if own and not any(shard.path in elsewhere for shard in own)]
     return {
         "pretty_name": manifest.name,
@@ -69,8 +70,9 @@ def card_text(manifest: Manifest) -> str:
             setting=next(name for name in (*mixed, *manifest.settings) if name in manifest.shared_settings),
             columns=columns_for(CLEAN, manifest.recipe.suite),
             track_columns=columns_for(TRACKS),
+            has_packaged=any(map(is_of_package, manifest.recordings)),
             credit_words=CREDIT_WORDS,
-            share_alike=[track for track in music if licences.is_share_alike(track.licence)],
+            share_alike=[track for track in manifest.recordings if licences.is_share_alike(track.licence)],
             non_commercial=[name for name, licence in manifest.licences.items() if licences.is_non_commercial(licence)],
             unshareable=[name for name, licence in manifest.licences.items() if licences.why_not_public(licence)],
             stems_size=sum(shard.size for shard in manifest.stems),

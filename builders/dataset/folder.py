@@ -18,7 +18,7 @@ from bgmbench.builders.dataset.disk_space import audio_bytes, require_space
 from bgmbench.builders.dataset.shards import ShardJob
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.loaders.dataset import Dataset, open_dataset, read_rows
-from bgmbench.schemas.dataset import CARD, CLEAN, MANIFEST, MIXES, ROOMS, TRACKS, Manifest, Shard
+from bgmbench.schemas.dataset import CARD, CLEAN, MANIFEST, MIXES, RETAKES, ROOMS, TRACKS, Manifest, Shard
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import PARTIAL, holds_files, owning, write_file
 from bgmbench.schemas.records import write_document
@@ -91,7 +91,10 @@ class DatasetWriter:
 
 def _in_order(manifest: Manifest) -> Manifest:
     """The same shards give the same manifest, whichever commands wrote them."""
-    splits, genres = [*manifest.settings, TRACKS, ROOMS], [CLEAN, *(each.genre for each in manifest.recordings)]
+    splits, genres = (
+        [*manifest.settings, TRACKS, ROOMS],
+        [CLEAN, RETAKES, *(each.genre for each in manifest.recordings)],
+    )
     shards = sorted(manifest.shards, key=lambda s: (s.config, splits.index(s.split), genres.index(s.genre), s.part))
     return replace(manifest, shards=tuple(shards))
 

@@ -10,11 +10,12 @@ from bgmbench.audio.mixing import Loop, Speech
 from bgmbench.audio.samples import sha256
 from bgmbench.builders.dataset.shards import clean_row, mix_row
 from bgmbench.loaders.dataset import Dataset, read_loops, read_rows, samples_of
-from bgmbench.schemas.dataset import CLEAN, MIXES, Mix, Shard, SpokenItem, Track
+from bgmbench.schemas.dataset import CLEAN, MIXES, RETAKES, Mix, Shard, SpokenItem, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.records import R, parse
 
 SNR_TOLERANCE_DB = 0.05
+_SAME_IN_A_RETAKE = ("setting", "instruction", "spoken_text", "answer", "speech_sha256")
 
 
 def check_stem(dataset: Dataset, shard: Shard) -> Shard:
@@ -38,6 +39,22 @@ def check_stem(dataset: Dataset, shard: Shard) -> Shard:
             f"{shard.path}: should have {shard.rows} different rows, and has {len(set(names))} of {len(names)}"
         )
     return shard
+
+
+def check_retakes(dataset: Dataset, setting: str) -> None:
+    """Raises `InputError` unless the setting's retakes are the manifest's, each of its twin's words, and passed."""
+    twins, found = {item.item_id: item for item in dataset.items(setting)}, []
+    for shard in dataset.manifest.shards_of(RETAKES, setting):
+        for row in read_rows(file := dataset.file(shard.path)):
+            item, length = _record(row, SpokenItem, shard), len(samples_of(row, file))
+            twin = twins.get(item.item_id)
+            is_of_twin = twin and all(getattr(item, name) == getattr(twin, name) for name in _SAME_IN_A_RETAKE)
+            if not is_of_twin or item.flagged or item.clip_ends[-1:] != (length,):
+                raise InputError(f"{shard.path}: `{item.item_id}` under `{row['condition']}` is no retake of that item")
+            found.append((item.item_id, row["condition"]))
+    listed = [(item_id, name) for item_id, names in dataset.manifest.retakes.get(setting, {}).items() for name in names]
+    if sorted(found) != sorted(listed):
+        raise InputError(f"data/{RETAKES}/{setting}: has other retakes than the manifest lists; restore it")
 
 
 def check_mixes(dataset: Dataset, clean: Shard, music: Shard, shards: Mapping[str, Shard]) -> int:

@@ -12,11 +12,12 @@ from bgmbench.audio.samples import Samples, sha256, to_flac
 from bgmbench.builders.backgrounds.tracks import Background
 from bgmbench.builders.dataset.layout import ITEMS_PER_SHARD, PlannedShard, columns_for
 from bgmbench.builders.dataset.mixes import Mixer
+from bgmbench.builders.settings.retakes import Retakes
 from bgmbench.builders.speech.takes import Take
 from bgmbench.loaders.dataset import read_loops, read_records, read_speech
 from bgmbench.schemas import licences
 from bgmbench.schemas.columns import as_row, write_parquet
-from bgmbench.schemas.dataset import CLEAN, MIXES, ROOM, ROOMS, TRACKS, Mix, Shard, SpokenItem, Track
+from bgmbench.schemas.dataset import CLEAN, MIXES, RETAKES, ROOM, ROOMS, TRACKS, Mix, Shard, SpokenItem, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.recipe import Recipe
 from bgmbench.schemas.records import checked
@@ -60,7 +61,17 @@ def clean_jobs(setting: str, takes: Sequence[Take]) -> Iterator[ShardJob]:
         own = takes[start : start + ITEMS_PER_SHARD]
         items = [take.spoken for take in own]
         shard = PlannedShard.of(CLEAN, setting, CLEAN, part, items)
-        yield ShardJob((shard,), partial(_write_clean, shard, own), _length(items))
+        yield ShardJob((shard,), partial(_write_speech, shard, [(clean_row(t.spoken), t) for t in own]), _length(items))
+
+
+def retake_jobs(setting: str, takes: Sequence[Take], retakes: Retakes) -> Iterator[ShardJob]:
+    """A job for the retakes of each hundred of a setting's clean items, if they have any."""
+    for part, start in enumerate(range(0, len(takes), ITEMS_PER_SHARD)):
+        twins = [take.spoken for take in takes[start : start + ITEMS_PER_SHARD]]
+        own = [(twin, *each) for twin in twins for each in retakes.get(twin.item_id, {}).items()]
+        if rows := [(retake_row(twin, name, take.spoken), take) for twin, name, take in own]:
+            shard = PlannedShard.of(RETAKES, setting, RETAKES, part, [row for row, _ in rows])
+            yield ShardJob((shard,), partial(_write_speech, shard, rows), _length([take.spoken for _, take in rows]))
 
 
 def mix_jobs(
@@ -86,6 +97,11 @@ def clean_row(item: SpokenItem) -> Row:
     return as_row(item) | {"condition": CLEAN, "genre": CLEAN, "audio_sha256": item.speech_sha256}
 
 
+def retake_row(twin: SpokenItem, condition: str, retake: SpokenItem) -> Row:
+    """The retake's row in the config `retakes`, without its audio. `speech_sha256` names the clean twin, as ever."""
+    return clean_row(retake) | {"condition": condition, "genre": RETAKES, "speech_sha256": twin.speech_sha256}
+
+
 def mix_row(item: SpokenItem, track: Track, mix: Mix) -> Row:
     """The mix's row in its genre's config, without its audio."""
     return as_row(item) | as_row(mix) | {"licence": licences.of_mix(item.licence, track.licence)}
@@ -96,14 +112,14 @@ def _write_tracks(shard: PlannedShard, backgrounds: Sequence[Background], folder
     write_parquet(folder / shard.path, columns_for(TRACKS), rows)
 
 
-def _write_clean(shard: PlannedShard, takes: Sequence[Take], folder: Path) -> None:
-    def row(take: Take) -> Row:
+def _write_speech(shard: PlannedShard, rows: Sequence[tuple[Row, Take]], folder: Path) -> None:
+    def whole(row: Row, take: Take) -> Row:
         item, samples = checked(take.spoken), take.samples()
         if sha256(samples) != item.speech_sha256:
             raise InputError(f"{item.item_id}: its speech changed during the build; run the command again")
-        return _with_audio(clean_row(item), samples)
+        return _with_audio(row, samples)
 
-    write_parquet(folder / shard.path, columns_for(CLEAN, takes[0].spoken.suite), map(row, takes))
+    write_parquet(folder / shard.path, columns_for(CLEAN, rows[0][1].spoken.suite), starmap(whole, rows))
 
 
 def _write_mixes(

@@ -50,8 +50,20 @@ def read_recipe(name: str | Path, problems: Problems) -> RecipeFile:
         recipe = _salvaged(data)
     faults = {setting: _fault(setting, options, recipe.suite) for setting, options in recipe.settings.items()}
     problems += (f"{path}: `settings.{setting}` {fault}" for setting, fault in faults.items() if fault)
+    if fault := _fault_of_floors(recipe):
+        problems.append(f"{path}: `floors` {fault}")
     sound = {setting: options for setting, options in recipe.settings.items() if not faults[setting]}
     return RecipeFile(path, msgspec.structs.replace(recipe, settings=sound))
+
+
+def _fault_of_floors(recipe: Recipe) -> str | None:
+    if recipe.floors and recipe.suite:
+        return "does not suit a suite, whose sound is the question; remove it"
+    if recipe.floors and not recipe.voice:
+        return "needs a [voice] table, and a question with its own recording cannot be spoken again; remove it"
+    if "voice" in recipe.floors and recipe.voice and len(set(recipe.voice.models)) < 2:
+        return "has `voice`, which needs two or more voices; list them in `voice.model`"
+    return None
 
 
 def _fault(setting: str, options: SettingRecipe, suite: str | None) -> str | None:

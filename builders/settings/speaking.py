@@ -31,6 +31,8 @@ class SpokenSetting:
     def __init__(self, questions: Questions, voices: Sequence[VoiceFiles], seed: int) -> None:
         self.questions = questions
         self._voices, self._seed = voices, seed
+        self.by_id: dict[str, VoicedItem] = {}
+        """Every item that has been dealt a voice, replacements included."""
         self.voiced_items = self._dealt(questions.chosen)
 
     def speak(self, maker: SpeechMaker, workers: Workers) -> list[Take]:
@@ -55,15 +57,21 @@ class SpokenSetting:
         return kept
 
     @cached_property
+    def voices(self) -> Sequence[VoiceFiles]:
+        """Chosen when the first item needs a voice, as a setting of recordings needs none of its language."""
+        return voices_for(self.questions.setting, self.questions.language, self._voices)
+
+    @cached_property
     def _turns(self) -> Iterator[VoiceFiles]:
-        """Made when the first item needs a voice, as a setting of recordings needs none of its language."""
-        return in_even_turns(voices_for(self.questions.setting, self.questions.language, self._voices), self._seed)
+        return in_even_turns(self.voices, self._seed)
 
     def _dealt(self, items: Iterable[Item]) -> list[VoicedItem]:
-        return [
+        dealt = [
             VoicedItem(item, next(self._turns) if self._voices and needs_voice(item) else None, self.questions.licence)
             for item in items
         ]
+        self.by_id |= {voiced.item.item_id: voiced for voiced in dealt}
+        return dealt
 
 
 def summary(questions: Questions, takes: Sequence[Take]) -> Setting:

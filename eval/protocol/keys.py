@@ -31,6 +31,9 @@ def _item_keys(plan: Plan, setting: str, item_id: str, has_controls: bool) -> li
     for name in plan.conditions:
         if name in CONDITIONS and CONDITIONS[name].takes_track:
             answers += (Key(setting, item_id, f"{name}:{track}", snr) for snr in plan.snrs_db for track in tracks)
+        elif name in CONDITIONS and CONDITIONS[name].is_retake:
+            retakes = (plan.retakes or {}).get(setting, {}).get(item_id, ())
+            answers += (Key(setting, item_id, retake) for retake in retakes if retake.partition(":")[0] == name)
         else:
             answers.append(Key(setting, item_id, name))
     others = len(answers)

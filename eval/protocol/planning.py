@@ -1,5 +1,6 @@
 """What a command asks of a dataset."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
@@ -13,12 +14,14 @@ from bgmbench.eval.protocol.probes import ANSWER, PROBES
 from bgmbench.eval.protocol.strategies import PLAIN, canonical, strategy_of, why_unfit
 from bgmbench.eval.protocol.subsets import spread_over_strata, subsets
 from bgmbench.loaders.dataset import Dataset, chosen_settings
-from bgmbench.schemas.dataset import WHITE_NOISE, Manifest, SpokenItem
+from bgmbench.schemas.dataset import WHITE_NOISE, Manifest, RetakeNames, SpokenItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB
 from bgmbench.schemas.records import suggest
 from bgmbench.schemas.run import RUN_FORMAT, DatasetIdentity, ModelIdentity, Plan, Run
 from bgmbench.schemas.suites import SUITES
+
+logger = logging.getLogger(__name__)
 
 
 def chosen_items(dataset: Dataset, settings: Sequence[str] | None, limit: int | None) -> list[SpokenItem]:
@@ -82,6 +85,7 @@ def plans_for(
     if clean_only and not conditions.names:
         return (plan(list(by_setting)),)
     changed = replace(plan(mixed), conditions=conditions.names)
+    changed = replace(changed, retakes=_retakes(manifest, changed))
     if not clean_only:
         changed = replace(changed, backgrounds=(WHITE_NOISE, *(t.track_id for t in conditions.tracks)), placebo=True)
     if tracks_per_item:
@@ -108,6 +112,26 @@ def new_run(
     manifest, graded = dataset.manifest, tuple(map(dataset.manifest.graded, items))
     identity = identity_of(dataset, snr_basis)
     return Run(RUN_FORMAT, model, (), identity, manifest.tracks, manifest.added_genres, plans, graded, manifest.rooms)
+
+
+def _retakes(manifest: Manifest, plan: Plan) -> RetakeNames | None:
+    """Those of the plan's items that its conditions ask for. An item that lacks one is not asked under it."""
+    floors = [name for name in plan.conditions if name in CONDITIONS and CONDITIONS[name].is_retake]
+    found: RetakeNames = {setting: {} for setting in plan.items}
+    pairs = [(setting, item_id) for setting, ids in plan.items.items() for item_id in ids]
+    for floor in floors:
+        lacking = 0
+        for setting, item_id in pairs:
+            stored = manifest.retakes.get(setting, {}).get(item_id, ())
+            own = tuple(name for name in stored if name.partition(":")[0] == floor)
+            found[setting][item_id] = found[setting].get(item_id, ()) + own
+            lacking += not own
+        why = "a question with its own recording is not spoken again, and a retake that failed the check is not kept"
+        if lacking == len(pairs):
+            raise InputError(f"--conditions: none of these items has `{floor}`; {why}")
+        if lacking:
+            logger.warning("%d of %d items have no `%s`: %s.", lacking, len(pairs), floor, why)
+    return found if floors else None
 
 
 def _require_use(

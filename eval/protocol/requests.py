@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -51,11 +52,19 @@ def requests(
             continue
         if any((item.setting, item.item_id) in due for item in dataset.items_in(shard)):
             mixer = _Mixer(recipe, snr_basis or recipe.snr_basis, loops, rooms, dataset.mixes(shard.split, shard.part))
+            retakes = cache(partial(dataset.retakes, shard.split, shard.part))
             for item, samples in dataset.speech(shard):
                 speech = Speech(samples)
                 for key in due.pop((item.setting, item.item_id), ()):
                     named = own.get(key.condition) or condition_named(key.condition, loops)
-                    yield _request(key, item, *mixer.audio(key, named, item, speech), recipe.seed)
+                    spoken, said = _retake(retakes(), key) if named.condition.is_retake else (item, speech)
+                    yield _request(key, spoken, *mixer.audio(key, named, spoken, said), recipe.seed)
+
+
+def _retake(retakes: Mapping[tuple[str, str], tuple[SpokenItem, Samples]], key: Key) -> tuple[SpokenItem, Speech]:
+    if not (found := retakes.get((key.item_id, key.condition))):
+        raise InputError(f"{key.setting}/{key.item_id}: the dataset has no `{key.condition}` of this item")
+    return found[0], Speech(found[1])
 
 
 def responses_to(pending: Iterable[Request], engine: Engine) -> Iterator[Response]:

@@ -33,12 +33,18 @@ def differences(old: Run, new: Run) -> Iterator[str]:
 def changed_inputs(
     dataset: Dataset, items: Sequence[SpokenItem], answered: Mapping[Key, str], snr_basis: str
 ) -> Iterator[str]:
-    """The answered requests whose mix or written question the dataset now records with another hash."""
+    """The answered requests whose mix, retake or written question the dataset now records with another hash."""
     asked = {(item.setting, item.item_id): item for item in items}
     for item, probe in product(items, (probe for probe in PROBES.values() if not probe.has_audio)):
         stored = answered.get(Key(item.setting, item.item_id, CLEAN, probe=probe.name))
         if stored and stored != probe.input_sha256(item, item.speech_sha256):
             yield f"the item `{item.item_id}` of {item.setting} has another text now"
+    for setting in dict.fromkeys(item.setting for item in items):
+        for retake in dataset.recorded_retakes(setting):
+            stored = answered.get(Key(setting, retake.item_id, retake.condition))
+            own = asked.get((setting, retake.item_id))
+            if own and stored and stored != replace(own, clip_ends=retake.clip_ends).input_sha256(retake.audio_sha256):
+                yield f"the item `{retake.item_id}` of {setting} under `{retake.condition}` has other audio now"
     as_built = snr_basis == dataset.manifest.recipe.snr_basis
     for mix in recorded_mixes(dataset, {item.setting for item in items if as_built}):
         stored = answered.get(Key(mix.setting, mix.item_id, mix.condition, mix.snr_db))
@@ -93,7 +99,8 @@ def only(run: Run, setting: str, item_ids: Container[str] | None = None) -> Run:
         ids = tuple(item_id for item_id in plan.items[setting] if item_id in kept)
         tracks = plan.subsets and {setting: {item_id: plan.subsets[setting][item_id] for item_id in ids}}
         controlled = plan.controlled and {setting: tuple(each for each in plan.controlled[setting] if each in kept)}
-        return replace(plan, items={setting: ids}, subsets=tracks, controlled=controlled)
+        retakes = plan.retakes and {setting: {item_id: plan.retakes[setting][item_id] for item_id in ids}}
+        return replace(plan, items={setting: ids}, subsets=tracks, controlled=controlled, retakes=retakes)
 
     return replace(run, items=items, plans=tuple(cut(plan) for plan in run.plans if setting in plan.items))
 

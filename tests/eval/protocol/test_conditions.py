@@ -16,7 +16,8 @@ from tests.eval.planting import cells
 from tests.support import command, listener, rows_of
 
 QUIZ = {"settings": ["quiz"]}
-OF_ANY_DATASET = {name: each for name, each in CONDITIONS.items() if not each.takes_room}
+OF_ANY_DATASET = {name: each for name, each in CONDITIONS.items() if not (each.takes_room or each.is_retake)}
+"""The others are tested with the datasets that have them, in `test_kinds.py` and `test_retakes.py`."""
 
 
 def asked(folder, conditions=(), snr_basis=None, **options):
