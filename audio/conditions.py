@@ -169,5 +169,10 @@ def condition_named(name: str, tracks: Container[str]) -> Named:
     return Named(CONDITIONS.get(kind) or Condition(name, name, name, _unknown), argument)
 
 
+def is_retake(name: str) -> bool:
+    """Whether a request's condition, which is not a track, is one such as `take` or `voice:NAME`."""
+    return condition_named(name, ()).condition.is_retake
+
+
 def _unknown(stems: Stems) -> Mixed:
     raise LookupError("a user's condition is made only by the run that was given its function")

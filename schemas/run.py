@@ -41,7 +41,7 @@ class Plan(Record, frozen=True):
         about("By setting, the only items that get repeats, the placebo and white noise. Null for all."),
     ] = None
     conditions: Annotated[tuple[str, ...], about("The further conditions that each item is asked under.")] = ()
-    retakes: Annotated[RetakeNames | None, about("By setting and item, its retakes among those. Null for none.")] = None
+    retakes: Annotated[RetakeNames | None, about("By setting and item, its only retakes. Null for all.")] = None
 
 
 class DatasetIdentity(Record, frozen=True):

@@ -61,13 +61,15 @@ def chosen_conditions(manifest: Manifest, given: Sequence[ConditionChoice]) -> C
 
 
 def _requests_of(condition: Condition, manifest: Manifest) -> list[str]:
-    """Its name, or a name for each room. A dataset that lacks what the condition takes is an error."""
+    """Its name, or a name for each room or voice. A dataset that lacks what the condition takes is an error."""
     if condition.is_retake and condition.name not in manifest.recipe.floors:
         voices = ", and two or more voices to `voice.model`" * (condition.takes_voice and len(manifest.voices) < 2)
         cure = f'add `floors = ["{condition.name}"]` to the top of its recipe{voices}, and build it again'
         if manifest.recipe.suite or not manifest.voices:
             cure = "a suite's items, and questions with their own recordings, cannot be spoken again"
         raise InputError(f"--conditions: {manifest.name} has no `{condition.name}`; {cure}")
+    if condition.takes_voice:
+        return [f"{condition.name}:{voice.name}" for voice in manifest.voices]
     if not condition.takes_room:
         return [condition.name]
     if not manifest.rooms:

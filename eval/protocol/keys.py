@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bgmbench.audio.conditions import CONDITIONS
+from bgmbench.audio.conditions import CONDITIONS, is_retake
 from bgmbench.eval.protocol.probes import ANSWER, PROBES
 from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
@@ -31,10 +31,7 @@ def _item_keys(plan: Plan, setting: str, item_id: str, has_controls: bool) -> li
     for name in plan.conditions:
         if name in CONDITIONS and CONDITIONS[name].takes_track:
             answers += (Key(setting, item_id, f"{name}:{track}", snr) for snr in plan.snrs_db for track in tracks)
-        elif name in CONDITIONS and CONDITIONS[name].is_retake:
-            retakes = (plan.retakes or {}).get(setting, {}).get(item_id, ())
-            answers += (Key(setting, item_id, retake) for retake in retakes if retake.partition(":")[0] == name)
-        else:
+        elif plan.retakes is None or not is_retake(name) or name in plan.retakes[setting][item_id]:
             answers.append(Key(setting, item_id, name))
     others = len(answers)
     for key in reversed(clean):

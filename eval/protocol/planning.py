@@ -7,7 +7,7 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from bgmbench.audio.conditions import CONDITIONS
+from bgmbench.audio.conditions import CONDITIONS, is_retake
 from bgmbench.audio.levels import basis_named
 from bgmbench.eval.protocol.chosen_conditions import ChosenConditions
 from bgmbench.eval.protocol.probes import ANSWER, PROBES
@@ -116,7 +116,7 @@ def new_run(
 
 def _retakes(manifest: Manifest, plan: Plan) -> RetakeNames | None:
     """Those of the plan's items that its conditions ask for. An item that lacks one is not asked under it."""
-    floors = [name for name in plan.conditions if name in CONDITIONS and CONDITIONS[name].is_retake]
+    floors = dict.fromkeys(name.partition(":")[0] for name in plan.conditions if is_retake(name))
     found: RetakeNames = {setting: {} for setting in plan.items}
     pairs = [(setting, item_id) for setting, ids in plan.items.items() for item_id in ids]
     for floor in floors:

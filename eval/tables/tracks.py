@@ -10,7 +10,7 @@ import numpy as np
 
 from bgmbench.audio.features import FIGURES, Features
 from bgmbench.eval.panels.panel import Panel, by_model
-from bgmbench.eval.stats.significance import rank_correlation
+from bgmbench.eval.stats.significance import FEWEST_TRACKS_TO_CORRELATE, rank_correlation
 from bgmbench.eval.tables.common.cells import FLIPS, PAIRS, SUBSETS, TEST, UNITS, WHO, count, signed
 from bgmbench.eval.tables.common.charts import BENEFIT, CHANGE_AXIS, HARM, data_of
 from bgmbench.eval.tables.common.evidence import tested_together
@@ -109,7 +109,7 @@ def matrix_rows(panels: Sequence[Panel], tracks: Mapping[str, Track], features: 
 
 def feature_rows(panels: Sequence[Panel], features: Mapping[str, Features]) -> list[Row]:
     """Rank correlations over the music mean. One artist's tracks sound alike, so their mean is one point."""
-    if not features:
+    if len(features) < FEWEST_TRACKS_TO_CORRELATE:
         return []
     rows, in_mean = [], {track for panel in panels for track in panel.music.tracks if track in features}
     for model, own in ({ALL: panels} | (models if len(models := by_model(panels)) > 1 else {})).items():
