@@ -61,7 +61,7 @@ def _seconds(voiced: VoicedItem, maker: SpeechMaker) -> Seconds:
     return sum(
         len(maker.recording(clip.recording)) / SAMPLE_RATE
         if clip.recording
-        else len(spoken_form(clip.text)) / CHARACTERS_PER_SECOND
+        else len(spoken_form(clip.text, voiced.item.language)) / CHARACTERS_PER_SECOND
         for clip in voiced.item.clips
     )
 

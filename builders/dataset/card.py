@@ -40,7 +40,9 @@ def metadata(manifest: Manifest) -> dict[str, Any]:
     names = [name for name, own in shards.items() if own and not any(shard.path in elsewhere for shard in own)]
     return {
         "pretty_name": manifest.name,
-        "language": ["en"],
+        "language": sorted(
+            {(each.language or "en").split("-")[0].lower() for each in manifest.recipe.settings.values()}
+        ),
         **_licence_fields(manifest),
         "task_categories": ["audio-text-to-text"],
         "tags": ["audio", "speech", "music", "benchmark", "bgmbench"],

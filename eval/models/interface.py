@@ -36,6 +36,8 @@ class Query:
     parts: Prompt
     sampling: Sampling | None = None
     """None is greedy."""
+    language: str = "en"
+    """Of its speech, as a BCP 47 code. Only the cascade's recogniser is told."""
 
 
 @dataclass(frozen=True)

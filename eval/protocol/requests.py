@@ -32,6 +32,7 @@ class Request:
     sampling: Sampling | None = None
     order: tuple[int, ...] | None = None
     """If they are shuffled, the candidate at each position."""
+    language: str = "en"
 
 
 def requests(
@@ -58,7 +59,7 @@ def requests(
                 for key in due.pop((item.setting, item.item_id), ()):
                     named = own.get(key.condition) or condition_named(key.condition, loops)
                     spoken, said = _retake(retakes(), key) if named.condition.is_retake else (item, speech)
-                    yield _request(key, spoken, *mixer.audio(key, named, spoken, said), recipe.seed)
+                    yield _request(key, spoken, *mixer.audio(key, named, spoken, said), recipe)
 
 
 def _retake(retakes: Mapping[tuple[str, str], tuple[SpokenItem, Samples]], key: Key) -> tuple[SpokenItem, Speech]:
@@ -78,7 +79,7 @@ def responses_to(pending: Iterable[Request], engine: Engine) -> Iterator[Respons
                 "clipped_samples": request.clipped_samples,
                 "order": request.order,
             }
-            yield Query(request.prompt, request.sampling)
+            yield Query(request.prompt, request.sampling, request.language)
 
     for position, reply in engine.replies(prompts()):
         stored = {name: value for name, value in vars(reply).items() if name != "scores"}
@@ -126,11 +127,11 @@ class _Mixer:
         )
 
 
-def _request(key: Key, item: SpokenItem, mixed: Mixed, audio_sha256: str, seed: int) -> Request:
+def _request(key: Key, item: SpokenItem, mixed: Mixed, audio_sha256: str, recipe: Recipe) -> Request:
     probe, strategy, order, sampling = PROBES[key.probe], strategy_of(key.strategy), None, None
     clips = np.split(mixed.samples, item.clip_ends[:-1])
     if strategy.votes > 1:
-        chance = draw(seed, item.setting, item.item_id, key.vote)  # a mix and its clean twin get the same
+        chance = draw(recipe.seed, item.setting, item.item_id, key.vote)  # a mix and its clean twin get the same
         order = shuffled(item.candidates or 0, chance) if strategy.shuffles else None
         sampling = Sampling(TEMPERATURE, chance % 2**31) if strategy.samples else None
     if order:  # the labels stay in their places
@@ -139,4 +140,5 @@ def _request(key: Key, item: SpokenItem, mixed: Mixed, audio_sha256: str, seed: 
     checksum = probe.input_sha256(item, audio_sha256)
     if key.strategy != PLAIN:
         checksum = digest(checksum, [part for part in prompt if isinstance(part, str)], order, sampling)
-    return Request(key, prompt, checksum, mixed.clipped_samples, sampling, order)
+    language = recipe.settings[item.setting].language or "en"
+    return Request(key, prompt, checksum, mixed.clipped_samples, sampling, order, language)

@@ -1,16 +1,19 @@
 """Whisper, then an instruction model. It hears only words, which makes it a baseline for those that hear more."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from bgmbench.audio.inference import best_device, quiet_transformers
 from bgmbench.audio.samples import Samples
-from bgmbench.audio.whisper import Whisper
+from bgmbench.audio.whisper import Whisper, languages_of
 from bgmbench.eval.models.interface import TRANSCRIBE, Prompt, Query, Reply, Sampling
 from bgmbench.eval.models.local.generation import Decoder
 from bgmbench.eval.models.local.transcripts import Transcripts
+from bgmbench.schemas.errors import InputError
+from bgmbench.text.languages import base_language
 
 QUERIES_AT_ONCE, BATCH = 32, 8
 NO_WORDS = "[no words]"
@@ -20,12 +23,13 @@ class Cascade:
     """Answers a batch of queries from their transcripts."""
 
     def __init__(self, whisper: Path, llm: Path, max_tokens: int) -> None:
-        self._transcripts = Transcripts(partial(transcribed, Whisper(whisper, best_device())))
+        hear = partial(transcribed, Whisper(whisper, best_device()))
+        self._transcripts = {code: Transcripts(partial(hear, language=code)) for code in languages_of(whisper)}
         self._answerer = TextModel(llm, max_tokens)
 
     def respond(self, queries: Sequence[Query]) -> list[Reply]:
         """A reply for each query. A transcript is Whisper's own: the text model would add errors not of hearing."""
-        heard = list(zip(queries, self._transcripts.of(queries), strict=True))
+        heard = list(zip(queries, self._heard(queries), strict=True))
         questions = [(query, words) for query, words in heard if not _wants_transcript(query)]
         texts = [written_out(query.parts, words) for query, words in questions]
         answers = iter(self._answerer.answer(texts, [query.sampling for query, _ in questions]))
@@ -37,18 +41,25 @@ class Cascade:
             for query, words in heard
         ]
 
+    def _heard(self, queries: Sequence[Query]) -> Iterator[list[str]]:
+        for language, own in groupby(queries, lambda query: base_language(query.language)):
+            if language not in self._transcripts:
+                raise InputError(f"the cascade's Whisper does not transcribe `{language}`; choose one that does")
+            yield from self._transcripts[language].of(list(own))
 
-def transcribed(whisper: Whisper, clips: Sequence[Samples]) -> list[str]:
+
+def transcribed(whisper: Whisper, clips: Sequence[Samples], language: str) -> list[str]:
     """The words of each clip.
 
     Clips of one length are mostly one speech under different music, so the first one's words are the others' draft.
     Whisper still picks every token itself, but can confirm several in one step.
     """
     first_of = {len(clip): place for place, clip in reversed(list(enumerate(clips)))}
-    words = dict(zip(first_of.values(), whisper.transcribe([clips[n] for n in first_of.values()]), strict=True))
+    firsts = whisper.transcribe([clips[n] for n in first_of.values()], language)
+    words = dict(zip(first_of.values(), firsts, strict=True))
     others = [place for place in range(len(clips)) if place not in words]
     drafts = [words[first_of[len(clips[place])]] for place in others]
-    words.update(zip(others, whisper.hear([clips[place] for place in others], drafts), strict=True))
+    words.update(zip(others, whisper.hear([clips[place] for place in others], drafts, language), strict=True))
     return [words[place] for place in range(len(clips))]
 
 

@@ -13,13 +13,14 @@ from bgmbench.builders import InputError, build, verify
 from bgmbench.builders.commands.inputs import gather
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
-from bgmbench.builders.settings.flagged import name_flagged
 from bgmbench.builders.settings.speaking import SpokenSetting
 from bgmbench.builders.speech.transcribing import Transcriber
 from bgmbench.builders.speech.voices import fetch_voice
 from bgmbench.builders.speech.voices.piper import PiperSpeaker
+from bgmbench.eval import run
 from bgmbench.hub.checkpoints import fetch_checkpoint
 from bgmbench.schemas.progress import silent
+from tests.eval.models.inputs import log_of, model_file
 from tests.support import rows_of, write_csv
 
 ENGLISH, WHISPER = "en_US-ljspeech-medium", "openai/whisper-tiny"
@@ -135,11 +136,22 @@ def test_flagged_items_are_named_with_lines_that_save_their_audio(tmp_path, monk
     monkeypatch.setenv("BGMBENCH_CACHE", str(tmp_path / "cache"))
     rows = [{"id": f"a/{n}", "question": f"Is it {n}?", "answer": n} for n in range(7)]
     recipe = recipe_for(tmp_path, rows, "", check=f'model = "{WHISPER}"\nattempts = 1')
-    out, ([setting], maker) = build(recipe, tmp_path / "it's", stems_only=True, workers=1), planned(recipe)
-    name_flagged({"quiz": list(map(maker.speak, setting.voiced_items))}, out)
+    out = build(recipe, tmp_path / "it's", stems_only=True, workers=1)
     lines = caplog.messages[-1].splitlines()
     assert (lines[1], lines[6]) == ('  quiz/a/1: Whisper did not hear: 1. It heard "Is it 0?"', "  and 1 more")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(lines[-2:]), {})
     saved = [sha256(soundfile.read(file, dtype="int16")[0]) for file in sorted(tmp_path.glob("quiz-*.flac"))]
     assert saved == [row["audio_sha256"] for row in rows_of(out, "clean")[1:]]
+
+
+def test_the_card_and_the_cascade_know_each_settings_language(tmp_path, german, monkeypatch):
+    monkeypatch.setattr(Whisper, "hear", lambda self, clips, drafts, language: [language] * len(clips))
+    write_csv(tmp_path / "en.csv", [{"question": "Fine?", "answer": "1"}])
+    keys = 'language = "de-AT"\n[settings.other]\nfile = "en.csv"'
+    recipe = recipe_for(tmp_path, [{"question": "Was ist 水?", "answer": "1"}], keys, [ENGLISH, german])
+    out = build(recipe, tmp_path / "out", workers=1)
+    assert "language:\n- de\n- en\n" in (out / "README.md").read_text(encoding="utf-8")
+    model = model_file(tmp_path, backend="cascade", whisper=WHISPER, llm="google/flan-t5-small", max_tokens=1)
+    run(out, model, tmp_path / "run")
+    assert {(row["setting"], row["heard"]) for row in log_of(tmp_path / "run")} == {("quiz", "de"), ("other", "en")}
