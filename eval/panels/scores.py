@@ -1,17 +1,21 @@
-"""Grades, worked out from the stored text each time, so that a better grader re-scores every old run."""
+"""Scores, worked out from the stored text, so that a better grader re-scores every old run."""
 
 import hashlib
-from collections import defaultdict
+import sys
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from operator import attrgetter
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from bgmbench.eval.grading import Grade, grade_last_number
+import msgspec
+
+from bgmbench.eval.grading import GRADER_VERSION, grade_last_number
 from bgmbench.eval.grading.grades import gold_of, grade_item
 from bgmbench.eval.grading.judge import judge_prompt, verdict_of
 from bgmbench.eval.grading.thinking import without_thinking
+from bgmbench.eval.panels.all_cores import on_all_cores
+from bgmbench.eval.panels.cache import CacheFile, code_version
 from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.eval.protocol.strategies import majority, strategy_of
@@ -22,6 +26,8 @@ from bgmbench.schemas.run import Key, Response, Run
 from bgmbench.text.answers import answer_type_named
 from bgmbench.text.transcripts import compare
 
+_GRADING_CODE = (__name__, "bgmbench.eval.grading", "bgmbench.text", "bgmbench.schemas.items")
+_GRADING_LIBRARIES = ("jiwer", "langdetect", "num2words")
 SHORT_BUDGET = 64
 
 
@@ -56,39 +62,45 @@ class Score(NamedTuple):
     """What the model wrote in all of them."""
 
 
-class _Ballot(NamedTuple):
-    """What a response picks, as the dataset has the options: by the rules and, if it has read it, by the judge."""
+class _Reply(NamedTuple):
+    """All that grading may see of a response. With the item it is the cache's key, which so leaves nothing out."""
 
-    vote: int
-    pick: str | None
-    judges_pick: str | None
-    is_judged: bool
+    text: str
+    is_transcript: bool
     truncated: bool
     tokens: int | None
+    first_64_tokens: str | None
+    heard: str | None
+    order: tuple[int, ...] | None
+    judges_reply: str | None
+
+
+class _Ballot(NamedTuple):
+    """A reply's score, and what it picks as the dataset has the options: by the rules, and by the judge."""
+
+    score: Score
+    pick: str | None = None
+    judges_pick: str | None = None
 
 
 def graded(
-    run: Run, responses: Iterable[Response], verdicts: Mapping[str, str] | None = None
+    run: Run, responses: Iterable[Response], verdicts: Mapping[str, str] | None = None, *, cached: bool = True
 ) -> Iterator[tuple[Key, Score]]:
-    """A truncated response is graded on its text, and an unparsed one is wrong. A vote is graded once it is whole."""
+    """Each answered key's score. Each distinct response is graded once, and unless `cached` is false, once ever.
+
+    A truncated response is graded on its text, and an unparsed one is wrong. A vote is graded once it is whole.
+    """
     items = {(item.setting, item.item_id): item for item in run.items}
-    polls: dict[Key, list[_Ballot]] = defaultdict(list)
-    for response in responses:
-        if not (item := items.get((response.setting, response.item_id))):
-            raise InputError(f"{run.model.name}: a response is for `{response.item_id}`, which the run does not have")
-        if (text := response.text) is None:
-            continue
-        if PROBES[response.probe].is_transcript:
-            yield response.key, _transcript_score(response, text, item)
-            continue
-        result = grade_item(text, item)
-        ballot = _ballot(response, text, result.extracted, item, verdicts or {})
-        if (votes := strategy_of(response.strategy).votes) == 1:
-            yield response.key, _with_picks(_score(response, text, result, item), [ballot], item)
-            continue
-        polls[key := response.key._replace(vote=0)].append(ballot)
-        if len(polls[key]) == votes:
-            yield key, _vote_score(sorted(polls.pop(key), key=attrgetter("vote")), response.clipped_samples > 0, item)
+    polls: dict[Key, dict[int, _Ballot]] = defaultdict(dict)
+    for key, clipped, ballot in _ballots(run, responses, verdicts or {}, cached):
+        score = ballot.score
+        if (votes := strategy_of(key.strategy).votes) > 1:
+            vote, key = key.vote, key._replace(vote=0)
+            polls[key][vote] = ballot
+            if len(polls[key]) < votes:
+                continue
+            score = _vote_score([each for _, each in sorted(polls.pop(key).items())], items[key.setting, key.item_id])
+        yield key, score._replace(clipped=True) if clipped else score
 
 
 def with_missing(run: Run, scores: Iterable[tuple[Key, Score]]) -> dict[Key, Score | None]:
@@ -102,73 +114,129 @@ def with_missing(run: Run, scores: Iterable[tuple[Key, Score]]) -> dict[Key, Sco
     return planned
 
 
-def _ballot(
-    response: Response, text: str, extracted: str | None, item: GradedItem, verdicts: Mapping[str, str]
-) -> _Ballot:
-    def mapped_back(letter: str | None) -> str | None:
-        shown = dict(zip(ascii_uppercase, response.order or range(len(item.choices) or 26), strict=False))
-        return ascii_uppercase[shown[letter]] if letter in shown else None
+def _ballots(
+    run: Run, responses: Iterable[Response], verdicts: Mapping[str, str], cached: bool
+) -> Iterator[tuple[Key, bool, _Ballot]]:
+    """With each its key, and whether its audio was clipped. No text is held longer than its grading takes."""
+    items = {(item.setting, item.item_id): (item, hashlib.sha256(msgspec.json.encode(item))) for item in run.items}
+    files = {setting: _cache_file(run, setting) for setting, _ in items} if cached else {}
+    known: dict[str, dict[bytes, _Ballot]] = {}
+    answered: list[tuple[Key, bool, bytes]] = []
+    due, sent = deque[tuple[str, bytes]](), set[bytes]()
 
-    cost = (response.finish_reason == "length", response.completion_tokens)
-    if not answer_type_named(item.answer_type).picks_option:
-        return _Ballot(response.vote, extracted, None, False, *cost)
-    reply = verdicts and verdicts.get(digest(judge_prompt(text, item.choices)))
-    verdict = verdict_of(reply, item.choices) if reply else None
-    return _Ballot(response.vote, mapped_back(extracted), mapped_back(verdict), verdict is not None, *cost)
+    def ungraded() -> Iterator[tuple[_Reply, GradedItem]]:
+        for response in responses:
+            if not (found := items.get((setting := response.setting, response.item_id))):
+                raise InputError(
+                    f"{run.model.name}: a response is for `{response.item_id}`, which the run does not have"
+                )
+            if response.text is None:
+                continue
+            if setting not in known:
+                known[setting] = (files[setting].read() if cached else None) or {}
+            item, checksum = found[0], found[1].copy()
+            checksum.update(msgspec.msgpack.encode(reply := _reply(response, response.text, item, verdicts)))
+            answered.append((response.key, response.clipped_samples > 0, name := checksum.digest()[:16]))
+            if name not in known[setting] and name not in sent:
+                sent.add(name)
+                due.append((setting, name))
+                yield reply, item
+
+    grown = set[str]()
+    try:
+        for ballot in on_all_cores(_ballot, ungraded()):
+            setting, name = due.popleft()
+            known[setting][name] = ballot
+            grown.add(setting)
+    finally:  # what was graded before an interruption is kept
+        for setting in grown & files.keys():
+            files[setting].write(known[setting])
+    return ((key, clipped, known[key.setting][name]) for key, clipped, name in answered)
 
 
-def _vote_score(ballots: Sequence[_Ballot], clipped: bool, item: GradedItem) -> Score:
-    pick = majority([ballot.pick for ballot in ballots])
-    correct = pick is not None and pick == _gold(item)
-    truncated = any(each.truncated for each in ballots)
-    return _with_picks(Score(correct, pick is None, truncated, clipped, None, _fingerprint(pick)), ballots, item)
+def _cache_file(run: Run, setting: str) -> CacheFile[dict[bytes, _Ballot]]:
+    version = (GRADER_VERSION, code_version(_GRADING_CODE, _GRADING_LIBRARIES), sys.version_info[:2])
+    return CacheFile("scores", (run.model, run.dataset.name, setting), version, dict[bytes, _Ballot])
 
 
-def _with_picks(score: Score, ballots: Sequence[_Ballot], item: GradedItem) -> Score:
-    counts = [ballot.tokens for ballot in ballots if ballot.tokens is not None]
-    score = score._replace(requests=len(ballots), tokens=sum(counts) if len(counts) == len(ballots) else None)
-    if not answer_type_named(item.answer_type).picks_option:
-        return score
-    pick, judges_pick = majority([each.pick for each in ballots]), majority([each.judges_pick for each in ballots])
-    is_judged = all(ballot.is_judged for ballot in ballots)
-    return score._replace(
-        position=ascii_uppercase.index(pick) if pick else None,
-        follows_words=pick in item.words_answer.split("|") if item.words_answer else None,
-        judged=judges_pick == _gold(item) if is_judged else None,
+def _reply(response: Response, text: str, item: GradedItem, verdicts: Mapping[str, str]) -> _Reply:
+    is_judged = verdicts and answer_type_named(item.answer_type).picks_option
+    return _Reply(
+        text,
+        PROBES[response.probe].is_transcript,
+        response.finish_reason == "length",
+        response.completion_tokens,
+        response.first_64_tokens,
+        response.heard,
+        response.order,
+        verdicts.get(digest(judge_prompt(text, item.choices))) if is_judged else None,
     )
 
 
-def _transcript_score(response: Response, text: str, item: GradedItem) -> Score:
-    truncated, clipped = response.finish_reason == "length", response.clipped_samples > 0
-    errors = _word_error_rate(item.spoken_text, item.language, without_thinking(text))
-    return Score(errors == 0, not text.strip(), truncated, clipped, word_error_rate=errors)
+def _ballot(reply: _Reply, item: GradedItem) -> _Ballot:
+    def mapped_back(letter: str | None) -> str | None:
+        shown = dict(zip(ascii_uppercase, reply.order or range(len(item.choices) or 26), strict=False))
+        return ascii_uppercase[shown[letter]] if letter in shown else None
+
+    if reply.is_transcript:
+        errors = _word_error_rate(item.spoken_text, item.language, without_thinking(reply.text))
+        return _Ballot(Score(errors == 0, not reply.text.strip(), reply.truncated, word_error_rate=errors))
+    result = grade_item(reply.text, item)
+    score = _score(reply, result.correct, result.extracted, item)
+    if not answer_type_named(item.answer_type).picks_option:
+        return _Ballot(score, result.extracted)
+    verdict = verdict_of(reply.judges_reply, item.choices) if reply.judges_reply else None
+    pick, judges_pick = mapped_back(result.extracted), mapped_back(verdict)
+    return _Ballot(_with_picks(score, pick, judges_pick, verdict is not None, item), pick, judges_pick)
 
 
-def _score(response: Response, text: str, result: Grade, item: GradedItem) -> Score:
-    truncated, clipped = response.finish_reason == "length", response.clipped_samples > 0
+def _score(reply: _Reply, correct: bool, extracted: str | None, item: GradedItem) -> Score:
+    text, start, tokens = reply.text, reply.first_64_tokens, reply.tokens
     has_last = answer_type_named(item.answer_type).has_last_number
-    start, tokens = response.first_64_tokens, response.completion_tokens
     within = first = None
     if start is not None:
         # Where the chat template opens the thinking, only the closing tag, further on, shows that the start is thought.
         is_thought = without_thinking(start) == start and without_thinking(text) != text
         within, first = False, not is_thought and grade_item(start, item).correct
     elif tokens is not None:
-        within = result.correct and tokens <= SHORT_BUDGET and not truncated
-        first = result.correct if tokens <= SHORT_BUDGET else None
+        within = correct and tokens <= SHORT_BUDGET and not reply.truncated
+        first = correct if tokens <= SHORT_BUDGET else None
     return Score(
-        result.correct,
-        result.extracted is None,
-        truncated,
-        clipped,
+        correct,
+        extracted is None,
+        reply.truncated,
         fingerprint=_fingerprint(text),
-        answer_fingerprint=_fingerprint(result.extracted),
+        answer_fingerprint=_fingerprint(extracted),
         within_64_tokens=within,
         first_64_tokens=first,
         last_number=grade_last_number(text, item.answer, language=item.language).correct if has_last else None,
-        word_error_rate=None
-        if response.heard is None
-        else _word_error_rate(item.spoken_text, item.language, response.heard),
+        word_error_rate=None if reply.heard is None else _word_error_rate(item.spoken_text, item.language, reply.heard),
+        requests=1,
+        tokens=tokens,
+    )
+
+
+def _vote_score(ballots: Sequence[_Ballot], item: GradedItem) -> Score:
+    pick, judges_pick = majority([each.pick for each in ballots]), majority([each.judges_pick for each in ballots])
+    counts = [each.score.tokens for each in ballots if each.score.tokens is not None]
+    score = Score(
+        pick is not None and pick == _gold(item),
+        pick is None,
+        any(each.score.truncated for each in ballots),
+        answer_fingerprint=_fingerprint(pick),
+        requests=len(ballots),
+        tokens=sum(counts) if len(counts) == len(ballots) else None,
+    )
+    if not answer_type_named(item.answer_type).picks_option:
+        return score
+    return _with_picks(score, pick, judges_pick, all(each.score.judged is not None for each in ballots), item)
+
+
+def _with_picks(score: Score, pick: str | None, judges_pick: str | None, is_judged: bool, item: GradedItem) -> Score:
+    return score._replace(
+        position=ascii_uppercase.index(pick) if pick else None,
+        follows_words=pick in item.words_answer.split("|") if item.words_answer else None,
+        judged=judges_pick == _gold(item) if is_judged else None,
     )
 
 

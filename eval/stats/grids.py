@@ -1,6 +1,6 @@
 """Scores as arrays: a row for each item, and a column for each way it was asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +28,8 @@ class Grid:
         return Grid(asked, spread)
 
     def __getitem__(self, measure: str) -> Floats:
-        return self.measures[measure] if measure in self.measures else np.full(self.asked.shape, np.nan)
+        values = self.measures.get(measure)
+        return np.full(self.asked.shape, np.nan) if values is None else values
 
     def known(self, measure: str) -> Flags:
         return ~np.isnan(self[measure])
@@ -37,8 +38,25 @@ class Grid:
         return Grid(self.asked[chosen], {name: values[chosen] for name, values in self.measures.items()})
 
     def columns(self, chosen: Sequence[int]) -> "Grid":
-        return Grid(self.asked[:, chosen], {name: values[:, chosen] for name, values in self.measures.items()})
+        return Grid(self.asked[:, chosen], _Columns(self.measures, np.array(chosen, dtype=np.intp)))
 
     def without(self, cells: Flags) -> "Grid":
         """As if they had never been asked."""
         return Grid(self.asked & ~cells, {name: np.where(cells, np.nan, own) for name, own in self.measures.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns(Mapping[str, Floats]):
+    """Some columns of each measure, cut out on use: a report's copies would take several times the grids' memory."""
+
+    whole: Mapping[str, Floats]
+    chosen: NDArray[np.intp]
+
+    def __getitem__(self, measure: str) -> Floats:
+        return self.whole[measure][:, self.chosen]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.whole)
+
+    def __len__(self) -> int:
+        return len(self.whole)

@@ -1,0 +1,121 @@
+import os
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+from msgspec.structs import replace
+
+from bgmbench.eval.grading.judge import judge_prompt
+from bgmbench.eval.panels import all_cores, scores
+from bgmbench.eval.panels.cache import code_version
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.schemas.records import digest
+from tests.eval.planting import choice_item, write_items, write_run
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BGMBENCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def texts_graded(monkeypatch):
+    texts, grade_item = [], scores.grade_item
+    monkeypatch.setattr(scores, "grade_item", lambda text, item: texts.append(text) or grade_item(text, item))
+    return texts
+
+
+@pytest.fixture
+def grade(tmp_path):
+    """Grades 60 responses, of which 20 are distinct."""
+    folder = RunFolder(write_run(tmp_path / "run", lambda key, n: f"It is {n + (key.condition == 'jazz_00')}."))
+    return lambda **options: dict(scores.graded(folder.description(), folder.answers(), **options))
+
+
+def test_each_distinct_response_is_graded_once(grade, texts_graded):
+    first = grade()
+    assert (len(first), sum(score.correct for score in first.values()), len(texts_graded)) == (60, 50, 20)
+    assert grade() == first and len(texts_graded) == 20
+    assert grade(cached=False) == first and len(texts_graded) == 40
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda old: b"", lambda old: old[:-9], lambda old: old[:32] + old[32:].replace(b"\xc2", b"\xc3")]
+)
+def test_a_damaged_cache_is_rebuilt(grade, cache, texts_graded, damage):
+    first, [file] = grade(), cache.glob("scores/*")
+    file.write_bytes(damage(file.read_bytes()))  # the last turns every false into true
+    assert grade() == grade() == first and len(texts_graded) == 40
+
+
+@pytest.mark.parametrize(("name", "value"), [("GRADER_VERSION", 99), ("code_version", lambda *names: "edited")])
+def test_another_grader_grades_again(grade, cache, texts_graded, monkeypatch, name, value):
+    grade()
+    monkeypatch.setattr(scores, name, value)
+    grade()
+    assert len(texts_graded) == 40 and len(list(cache.glob("scores/*"))) == 1
+
+
+def test_an_edit_anywhere_in_a_package_changes_its_version(tmp_path, monkeypatch):
+    (tmp_path / "planted_grader/rules").mkdir(parents=True)
+    (tmp_path / "planted_grader/__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    version, seen = partial(code_version.__wrapped__, ("planted_grader",), ()), set()
+    for code in ("A = 1", "A = 2"):
+        (tmp_path / "planted_grader/rules/deep.py").write_text(code)
+        seen.add(version())
+    assert len(seen) == 2
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(grade, cache, caplog):
+    cache.write_text("a file is in the way")
+    assert grade() == grade() == grade(cached=False)
+    assert caplog.text.count("set BGMBENCH_CACHE") == 1
+
+
+def test_the_key_covers_all_that_a_score_depends_on(tmp_path):
+    item = replace(choice_item("quiz", 0), spoken_text="one two")
+    folder = RunFolder(write_items(tmp_path / "run", [item], lambda key, item: "(A)"))
+    run, [response] = folder.description(), folder.answers()
+    response, asked = replace(response, heard="one two"), digest(judge_prompt("(A)", item.choices))
+    of_response = {"text": "(B)", "finish_reason": "length", "clipped_samples": 3, "completion_tokens": 5}
+    of_response |= {"first_64_tokens": "(C)", "heard": "one", "order": (3, 2, 1, 0), "probe": "transcribe"}
+    of_item = {"answer": "B", "spoken_text": "one two three", "words_answer": "A"}
+    cases = [
+        (run, [response], {}),
+        *((run, [replace(response, **{name: value})], {}) for name, value in of_response.items()),
+        *((replace(run, items=(replace(item, **{name: value}),)), [response], {}) for name, value in of_item.items()),
+        *((run, [response], {asked: reply}) for reply in "AB"),
+    ]
+    kept, fresh = ([next(scores.graded(*case, cached=cached))[1] for case in cases] for cached in (True, False))
+    assert kept == fresh and len(set(fresh)) == len(cases)
+
+
+def test_few_calls_start_no_process():
+    assert set(all_cores.on_all_cores(os.getpid, [()] * 3_000)) == {os.getpid()}
+
+
+def test_workers_give_the_same_scores_and_errors_to_a_script_without_a_main_guard(grade, tmp_path):
+    (tmp_path / "script.py").write_text(f"""
+import os, pathlib, joblib
+from bgmbench.eval import InputError
+from bgmbench.eval.panels import all_cores, scores
+from bgmbench.eval.runs.folder import RunFolder
+all_cores.FEWEST_FOR_A_POOL, all_cores.CALLS_AT_ONCE = 2, 1
+folder = RunFolder(pathlib.Path({str(tmp_path / "run")!r}))
+print(dict(scores.graded(folder.description(), folder.answers(), cached=False)))
+print(joblib.cpu_count() == 1 or os.getpid() not in all_cores.on_all_cores(os.getpid, [()] * 4))
+with open(folder.path / "responses.jsonl", "a") as log:
+    log.write("not JSON\\n")
+try:
+    scores.graded(folder.description(), folder.answers()).__next__()
+except InputError as error:
+    print(error)
+""")
+    expected, script = str(grade(cached=False)), [sys.executable, tmp_path / "script.py"]
+    graded, in_workers, error = subprocess.check_output(
+        script, text=True, env=os.environ | {"LOKY_MAX_CPU_COUNT": "2"}, timeout=300
+    ).splitlines()
+    assert (graded, in_workers) == (expected, "True") and "line 61: is damaged" in error
