@@ -5,12 +5,13 @@ from pathlib import Path
 
 from bgmbench.schemas.dataset import CARD
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.files import holds_files, write_file
+from bgmbench.schemas.files import PARTIAL, holds_files, write_file
 
 WRITTEN = ".report-files"
 
 
 def check(folder: Path) -> None:
+    """Raises `InputError` if the folder holds anything but a report."""
     if folder.is_file() or (holds_files(folder) and not (folder / WRITTEN).exists()):
         raise InputError(f"{folder}: holds something other than a report; choose a new or empty folder as --out")
 
@@ -30,11 +31,12 @@ def changes(
 
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Puts `files` in place of the last report's."""
     there = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
     there |= {name for name in files if (folder / name).exists()}  # some file systems ignore case
     listing = (folder / WRITTEN).read_text(encoding="utf-8") if WRITTEN in there else ""
     written, stale = changes(folder, files, there, listing)
-    for name in stale:
-        (folder / name).unlink()
+    for path in [*(folder / name for name in stale), *folder.rglob(PARTIAL)]:  # a killed report leaves the latter
+        path.unlink()
     for name, content in written.items():
         write_file(folder / name, content)

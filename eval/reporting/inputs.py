@@ -1,36 +1,37 @@
 """What a report is made from: run folders and tables of scores."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from bgmbench.eval.panels.panel import BASIS, Panel, grouped
 from bgmbench.eval.panels.scores import graded, with_missing
 from bgmbench.eval.panels.sources import panels, table_panels
-from bgmbench.eval.runs.folder import RunFolder
-from bgmbench.eval.runs.joining import by_model
+from bgmbench.eval.runs.folder import RunFolder, runs_in
+from bgmbench.eval.runs.joining import Answers, by_model
 from bgmbench.eval.tables.common.rows import ALL
 from bgmbench.loaders.scores import read_scores
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.run import Response, Run
+from bgmbench.schemas.run import Run
 
 
 @dataclass(frozen=True)
 class Inputs:
     folders: list[RunFolder]
-    runs: list[tuple[Run, Callable[[], Iterator[Response]]]]
+    runs: list[tuple[Run, Answers]]
     """Each model's run, and a reader of its answers."""
     panels: list[Panel]
     judge: str | None
 
 
 def read_inputs(paths: Sequence[Path]) -> Inputs:
+    """Grades what the paths hold: runs, folders of runs, and tables of scores."""
     if not paths:
         raise InputError("no run was given; name one or more run folders or tables of scores")
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(*(f"{path}: no such run folder or table of scores; correct the name" for path in absent))
-    folders = [RunFolder(path) for path in paths if path.is_dir()]
+    folders = [folder for path in paths if path.is_dir() for folder in runs_in(path)]
     runs = by_model(folders)
     verdicts: dict[str, dict[str, str]] = defaultdict(dict)
     for folder in folders:

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from bgmbench.audio.features import Features, features_of
-from bgmbench.audio.samples import sha256, to_flac
+from bgmbench.audio.samples import Samples, sha256, to_flac
+from bgmbench.eval.panels.cache import CacheFile, code_version
 from bgmbench.eval.protocol.requests import requests
 from bgmbench.eval.reporting.inputs import Inputs
-from bgmbench.eval.stats.significance import FEWEST_TRACKS_TO_CORRELATE
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.schemas.dataset import CLEAN, Setting, Track
 from bgmbench.schemas.errors import InputError
@@ -76,13 +76,13 @@ class Stems:
         return found
 
     def features(self) -> dict[str, Features]:
-        """None for a few tracks: nothing can be learnt from them, and librosa is slow to start."""
+        """Of each asked track whose audio can be had, by its id."""
         found: dict[str, Features] = {}
-        for dataset in self.datasets if len(self.tracks) >= FEWEST_TRACKS_TO_CORRELATE else ():
+        for dataset in self.datasets:
             with self._optional():
                 for name, loop in dataset.loops().items() if len(found) < len(self.tracks) else ():
                     if name in self.tracks and name not in found and sha256(loop) == self.tracks[name].audio_sha256:
-                        found[name] = features_of(loop)
+                        found[name] = _features(loop)
         return found
 
     def clips(self, run: Run, hashes: Mapping[Key, str]) -> dict[Key, bytes]:
@@ -108,6 +108,15 @@ class Stems:
             yield
         except InputError as error:
             self.notes.append(f"clips or acoustic features are left out: {error}")
+
+
+def _features(loop: Samples) -> Features:
+    """Measured once for the same audio, fields and code."""
+    version = Features._fields, code_version(("bgmbench.audio",), ("librosa",))
+    file = CacheFile("features", sha256(loop), version, Features)
+    if (features := file.read()) is None:
+        file.write(features := features_of(loop))
+    return features
 
 
 def _is_of(run: Run, dataset: Dataset) -> bool:

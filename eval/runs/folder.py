@@ -1,5 +1,6 @@
 """A run on disk: `run.json`, and a log of responses for each shard that has worked on it."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from bgmbench.schemas.finished import FinishedNote
 from bgmbench.schemas.records import read_document, write_document
 from bgmbench.schemas.run import RUN, RUN_FORMAT, VERDICTS, Judgement, Key, Response, Run
 
+logger = logging.getLogger(__name__)
 DATASET_LOCATION = "dataset_location.txt"  # apart from run.json, which is published and may hold no path
 FINISHED, TURN = ".finished", ".turn"
 
@@ -86,12 +88,12 @@ class RunFolder:
         """Notes where the dataset is, for `dataset_location`."""
         write_file(self.path / DATASET_LOCATION, str(Path(name).resolve() if Path(name).is_dir() else name).encode())
 
-    def answers(self) -> Iterator[Response]:
-        """Each answered key's response. Failed requests are passed over."""
+    def answers(self, setting: str | None = None) -> Iterator[Response]:
+        """Each answered key's response, of one setting or of all. Failed requests are passed over."""
         seen = set[Key]()
         for log in self._logs():
             for number, response in read_log(log, Response):
-                if response.text is not None:
+                if response.text is not None and setting in (None, response.setting):
                     if (key := response.key) in seen:
                         raise InputError(
                             f"{log}, line {number}: answers a request a second time; delete one of the two"
@@ -129,3 +131,13 @@ class RunFolder:
 
     def _logs(self) -> list[Path]:
         return [*self.path.glob("responses.jsonl"), *sorted(self.path.glob("responses-*-of-*[0-9].jsonl"))]
+
+
+def runs_in(path: Path) -> list[RunFolder]:
+    """The run at `path`, or the runs directly inside it, as a run of several models leaves them."""
+    inside = [RunFolder(each) for each in sorted(path.glob("[!.]*")) if each.is_dir()]
+    if RunFolder(path).is_described or not any(folder.is_described for folder in inside):
+        return [RunFolder(path)]
+    if others := [folder.path.name for folder in inside if not folder.is_described]:
+        logger.warning("%s: these folders hold no run, and are left out: %s", path, ", ".join(others))
+    return [folder for folder in inside if folder.is_described]

@@ -1,8 +1,8 @@
 """Several folders of one model as one run, where that pairs only like with like."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.runs.merging import differences, merged
@@ -10,7 +10,18 @@ from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.run import Response, Run
 
 
-def by_model(folders: Sequence[RunFolder]) -> list[tuple[Run, Callable[[], Iterator[Response]]]]:
+@dataclass(frozen=True)
+class Answers:
+    """Reads the answers of one model's folders, each time that it is called."""
+
+    folders: Sequence[RunFolder]
+
+    def __call__(self, setting: str | None = None) -> Iterator[Response]:
+        for folder in self.folders:
+            yield from folder.answers(setting)
+
+
+def by_model(folders: Sequence[RunFolder]) -> list[tuple[Run, Answers]]:
     """Each model's run, and a reader of its answers. No pair may span two of its folders."""
     runs: dict[str, Run] = {}
     parts: dict[str, list[RunFolder]] = defaultdict(list)
@@ -27,9 +38,4 @@ def by_model(folders: Sequence[RunFolder]) -> list[tuple[Run, Callable[[], Itera
             run = merged(earlier, run)
         runs[name] = run
         parts[name].append(folder)
-    return [(run, partial(_answers, parts[name])) for name, run in runs.items()]
-
-
-def _answers(folders: Sequence[RunFolder]) -> Iterator[Response]:
-    for folder in folders:
-        yield from folder.answers()
+    return [(run, Answers(parts[name])) for name, run in runs.items()]

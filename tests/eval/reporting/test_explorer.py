@@ -4,9 +4,11 @@ import shutil
 import pytest
 import soundfile
 
+from bgmbench.audio.features import features_of
 from bgmbench.builders import build
 from bgmbench.eval import InputError, report, run
-from bgmbench.eval.reporting import explorer
+from bgmbench.eval.reporting import explorer, stems
+from bgmbench.eval.reporting.inputs import read_inputs
 from tests.eval.planting import write_run, write_scores
 from tests.support import RATE, babble, edit, files_of, listener, read_csv, rows_of, write_recipe
 
@@ -44,7 +46,11 @@ def test_the_clips_are_the_very_samples_of_the_flips(own_run, tiny, tmp_path):
 def test_a_run_reports_without_its_dataset_and_says_so_until_it_is_named(own_run, tiny_copy, tmp_path, caplog):
     before = report(own_run, out := tmp_path / "out")
     moved = shutil.move(tiny_copy, tmp_path / "moved")
-    assert report(own_run, out).tables == before.tables
+    without = report(own_run, out).tables
+    assert {name for name in without if without[name] != before.tables[name]} == {"track_matrix", "track_levels"}
+    assert [(row["change_pp"], row["centroid_hz"]) for row in without["track_matrix"]] == [
+        (row["change_pp"], None) for row in before.tables["track_matrix"] if row["centroid_hz"]
+    ]
     assert "its dataset is gone" in caplog.text and "it has no clips" in page_of(out) and not clips_of(out)
     report(own_run, out, dataset=moved)
     assert len(clips_of(out)) == 8
@@ -126,3 +132,12 @@ def test_acoustic_features_come_from_the_stems_of_a_run_or_a_table(tmp_path):
     centroids = [float(row["centroid_hz"]) for row in read_csv(tmp_path / "b/track_matrix.csv")]
     assert centroids == [row["centroid_hz"] for row in of_run] and len(set(centroids)) == 8
     assert "Spectral centroid" in (tmp_path / "b/figures/acoustics.svg").read_text()
+
+
+def test_few_tracks_have_features_too_and_each_is_measured_once(tiny, tmp_path, monkeypatch):
+    run(tiny, listener(tiny), tmp_path / "run", items=1)
+    inputs, measured = read_inputs([tmp_path / "run"]), []
+    monkeypatch.setenv("BGMBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(stems, "features_of", lambda loop: measured.append(loop) or features_of(loop))
+    first, second = (stems.Stems.find(inputs, ()).features() for _ in range(2))
+    assert len(first) == len(measured) == 3 and repr(first) == repr(second)
