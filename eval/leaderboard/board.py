@@ -1,6 +1,6 @@
 """A leaderboard's rules and answer key: read from its repository, or made from a release."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from bgmbench.schemas.dataset import GradedItem, Manifest, answer_key_sha256
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.leaderboard import ANSWER_KEY, LEADERBOARD_FORMAT, RULES, STATISTICS, AnswerKey, Rules
 from bgmbench.schemas.records import read_document
-from bgmbench.schemas.run import Run
+from bgmbench.schemas.run import Key, Run
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,10 @@ class Board:
         released = replace(run, dataset=self.key.dataset, tracks=self.key.tracks, items=self.key.items)
         return (f"it is not on {self.rules.release}: {change}" for change in differences(released, run))
 
-    def shortfalls(self, run: Run, setting: str) -> Iterator[str]:
-        ids = {item.item_id for item in self.items(setting)}
-        return shortfalls(
-            only(run, setting, ids), setting, self.rules, len(ids), mean_tracks(self.key), self.key.dataset.snr_db
-        )
+    def shortfalls(self, run: Run, setting: str, keys: Iterable[Key] = ()) -> Iterator[str]:
+        """Why the run's plans do not qualify. `keys` are those planned of the release's items, if already known."""
+        ids, tracks = {item.item_id for item in self.items(setting)}, mean_tracks(self.key)
+        return shortfalls(only(run, setting, ids), setting, self.rules, len(ids), tracks, self.key.dataset.snr_db, keys)
 
     def wrong_answers(self, manifest: Manifest) -> Iterator[str]:
         """Where the answer key is not that of the release with this manifest."""

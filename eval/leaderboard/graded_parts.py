@@ -1,4 +1,4 @@
-"""One submitted setting, graded afresh and held against the rules. Only its plain answers are in any table."""
+"""One submitted setting, graded and held against the rules. Only its plain answers are in any table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from bgmbench.audio.conditions import CONDITIONS
 from bgmbench.eval.leaderboard.board import Board
 from bgmbench.eval.leaderboard.rules import mean_tracks
+from bgmbench.eval.leaderboard.score_files import Scores, made_from, read_scores, scores_file
 from bgmbench.eval.leaderboard.submissions import Part
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.panels.scores import Score, graded, with_missing
@@ -42,9 +43,12 @@ class GradedPart:
     ranked_panel: Panel | None
     """The scores that count for the ranking, if the setting is ranked and nothing is wrong."""
     faults: list[str]
+    scores_file: bytes | None
+    """The content of its file in `tables/scores`. None if it has no responses to grade."""
 
 
-def grade_part(part: Part, board: Board) -> GradedPart:
+def grade_part(part: Part, board: Board, published: bytes = b"", *, cached: bool = True) -> GradedPart:
+    """`published` is its file in `tables/scores`, which is used if it was made from the same by the same grader."""
     submission, is_ranked = part.submission(), part.setting in board.rules.settings
     run, faults = submission.run, []
     if is_ranked:
@@ -55,13 +59,15 @@ def grade_part(part: Part, board: Board) -> GradedPart:
     if on_release:
         run = _as_released(run, board, part.setting)
     try:
-        scored = graded(run, part.responses()) if submission.scored_by is None else part.shared_scores()
+        has_responses = submission.scored_by is None
+        scored, file = _scored(part, run, published, cached) if has_responses else (list(part.shared_scores()), None)
         scores = {key: s for key, s in with_missing(run, scored).items() if (key.probe, key.strategy) == _COUNTED}
         if on_release:
             counted, ids = _counted_conditions(run, board), {item.item_id for item in board.items(part.setting)}
             scores = {key: score for key, score in scores.items() if key.item_id in ids and key.condition in counted}
-            extra = _extra_pairs(run, board, part.setting, scores)
-            scores = {key: score for key, score in scores.items() if key not in extra}
+            faults = list(board.shortfalls(run, part.setting, scores))
+            for key in _extra_pairs(run, board, part.setting, scores):
+                del scores[key]
         every = list(panels(run, scores, board.rules.bootstrap_seed))
     except InputError as error:
         raise InputError(f"runs/{part.run_id}/{part.setting}: {error}; restore or delete its two files") from None
@@ -74,13 +80,22 @@ def grade_part(part: Part, board: Board) -> GradedPart:
     summary = [summary_row(panel) | grader for panel in own]
     by_genre = [row | grader for panel in own for row in genre_rows(panel)]
     ranked_panel = None
-    if on_release and not (faults := list(board.shortfalls(run, part.setting))):
+    if on_release and not faults:
         panel = next(panel for panel in own if panel.snr_db == board.key.dataset.snr_db)
         if (share := panel.music.missing / (panel.music.missing + panel.music.count)) > board.rules.max_missing_share:
             faults = [f"{part.setting} lacks {share:.1%} of its pairs"]
         else:
             ranked_panel = panel
-    return GradedPart(part.run_id, part.setting, submission, summary, by_genre, without_music, ranked_panel, faults)
+    rows = (summary, by_genre, without_music)
+    return GradedPart(part.run_id, part.setting, submission, *rows, ranked_panel, faults, file)
+
+
+def _scored(part: Part, run: Run, published: bytes, cached: bool) -> tuple[Scores, bytes]:
+    origin = made_from(run.items, part.checksums[part.paths[1]])
+    if (scores := read_scores(published, origin)) is not None:
+        return scores, published
+    scores = list(graded(run, part.responses(), cached=cached))
+    return scores, scores_file(scores, origin)
 
 
 def _as_released(run: Run, board: Board, setting: str) -> Run:

@@ -8,8 +8,9 @@ from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.leaderboard.asking_again import Agreement, ask_again
 from bgmbench.eval.leaderboard.board import open_release, read_board, snapshot_of
 from bgmbench.eval.leaderboard.comparison import card_table, different_cells
-from bgmbench.eval.leaderboard.graded_parts import grade_part
+from bgmbench.eval.leaderboard.graded_parts import GradedPart, grade_part
 from bgmbench.eval.leaderboard.pages import card_rows, table_path
+from bgmbench.eval.leaderboard.score_files import same_scores, scores_path
 from bgmbench.eval.leaderboard.standings import tables_of
 from bgmbench.eval.leaderboard.submissions import parts_in
 from bgmbench.eval.models.function import Respond
@@ -40,7 +41,8 @@ def reproduce(
 ) -> Reproduction:
     """Grades every response of the leaderboard `org/name[@revision]` again, and compares every published cell.
 
-    With `model`, it also asks `sample` of that model's requests again, which needs the release's stems.
+    It uses no cache and no published score. With `model`, it also asks `sample` of that model's requests again,
+    which needs the release's stems.
 
     >>> reproduce("lab/board").mismatches
     []
@@ -51,11 +53,11 @@ def reproduce(
     board, parts = read_board(there), list(parts_in(there))
     built = read_document(there.download(BUILT_FROM), BuiltFrom, LEADERBOARD_FORMAT)
     board = replace(board, statistics_version=built.statistics_version)
-    graded = [grade_part(part, board) for part in counted(parts, len(parts), "Grading", progress)]
+    graded = [grade_part(part, board, cached=False) for part in counted(parts, len(parts), "Grading", progress)]
     tables, is_newer = tables_of(graded, board), built.grader_version < GRADER_VERSION
-    run_files = [path for part in parts for path in part.files]
+    run_files = [path for part in parts for path in part.paths]
     edits = [*board.wrong_answers(open_release(board.rules.release).manifest), *_edits(there, built, run_files)]
-    cells = list(_differences(there, tables, is_newer))
+    cells = [*_differences(there, tables, is_newer), *([] if is_newer or edits else _wrong_scores(there, graded))]
     compared = sum(len(row) for rows in (*tables.values(), *card_rows(tables).values()) for row in rows)
     agreements = ask_again(model, sample, parts, board, progress) if model else []
     if is_newer and not edits:
@@ -70,6 +72,13 @@ def _edits(there: Snapshot, built: BuiltFrom, run_files: Sequence[str]) -> Itera
             yield f"{path}: {happened} after the tables were made; `bgmbench submit {there.repo}` rebuilds them"
         elif file_sha256(there.download(path)) != built.files[path]:
             yield f"{path}: was changed after the tables were made"
+
+
+def _wrong_scores(there: Snapshot, graded: Sequence[GradedPart]) -> Iterator[str]:
+    for part in graded:
+        path = scores_path(part.run_id, part.setting)
+        if path in there.files and not same_scores(there.download(path).read_bytes(), part.scores_file or b""):
+            yield f"{path}: is not what the responses give; delete it, and `bgmbench submit {there.repo}` grades anew"
 
 
 def _differences(there: Snapshot, tables: Tables, is_newer: bool) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Which runs are ranked."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.protocol.keys import plan_keys
@@ -56,11 +56,16 @@ def mean_tracks(manifest: Manifest | AnswerKey) -> set[str]:
     return {track.track_id for track in music_of(manifest)}
 
 
-def shortfalls(run: Run, setting: str, rules: Rules, items: int, tracks: set[str], snr_db: float) -> Iterator[str]:
-    """Why what `run` asks of one ranked setting, which has `items` items, is not enough."""
-    keys = (key for plan in only(run, setting).plans for key in plan_keys(plan))
-    ranked = (key for key in keys if key == Key(setting, key.item_id, key.condition, snr_db))
-    planned = {(key.item_id, key.condition) for key in ranked if key.condition in tracks}
+def shortfalls(
+    run: Run, setting: str, rules: Rules, items: int, tracks: set[str], snr_db: float, keys: Iterable[Key] = ()
+) -> Iterator[str]:
+    """Why what `run` asks of one ranked setting, which has `items` items, is not enough.
+
+    `keys` are those that it plans there, if the caller has them already.
+    """
+    keys = keys or (key for plan in only(run, setting).plans for key in plan_keys(plan))
+    ranked_way = Key(setting, "", "", snr_db)[3:]
+    planned = {(key.item_id, key.condition) for key in keys if key[3:] == ranked_way and key.condition in tracks}
     per_item = Counter(item_id for item_id, _ in planned)
     if run.model.max_tokens != rules.max_tokens:
         yield f"its budget is {run.model.max_tokens or 'unknown'}, and must be {rules.max_tokens} tokens"

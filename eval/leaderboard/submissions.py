@@ -6,6 +6,7 @@ Each setting stands alone, so that a run can arrive in parts, and from the folde
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -21,6 +22,7 @@ from bgmbench.loaders.dataset import read_records, read_rows
 from bgmbench.schemas import licences
 from bgmbench.schemas.columns import as_row, columns_of, write_parquet
 from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.leaderboard import LEADERBOARD_FORMAT, SharedScore, Submission
 from bgmbench.schemas.records import digest, read_document, write_document
 from bgmbench.schemas.run import Key, Response, Run
@@ -28,15 +30,36 @@ from bgmbench.schemas.run import Key, Response, Run
 
 @dataclass(frozen=True)
 class Part:
+    """One setting of one submitted run."""
+
     run_id: str
     setting: str
-    description: Path
-    rows: Path
+    place: Snapshot | Path
+    """The leaderboard that has its files, or a local folder of the same layout."""
 
     @property
-    def files(self) -> dict[str, Path]:
+    def paths(self) -> tuple[str, str]:
+        """Of its description and of its rows, in the leaderboard."""
         stem = f"runs/{self.run_id}/{self.setting}"
-        return {f"{stem}.json": self.description, f"{stem}.parquet": self.rows}
+        return f"{stem}.json", f"{stem}.parquet"
+
+    def file(self, path: str) -> Path:
+        """It is downloaded if need be."""
+        return self.place / path if isinstance(self.place, Path) else self.place.download(path)
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each file, by its path. A file whose checksum the Hub lists is not downloaded."""
+        listed = {} if isinstance(self.place, Path) else self.place.files
+        return {path: (path in listed and listed[path].sha256) or file_sha256(self.file(path)) for path in self.paths}
+
+    @property
+    def description(self) -> Path:
+        return self.file(self.paths[0])
+
+    @property
+    def rows(self) -> Path:
+        return self.file(self.paths[1])
 
     @property
     def answered(self) -> int:
@@ -52,9 +75,7 @@ class Part:
         run = submission.run
         settings = {item.setting for item in run.items} | {setting for plan in run.plans for setting in plan.items}
         if settings != {self.setting} or run_id(run, submission.submitter) != self.run_id:
-            raise InputError(
-                f"{next(iter(self.files))}: describes another run or setting than its path; restore or delete it"
-            )
+            raise InputError(f"{self.paths[0]}: describes another run or setting than its path; restore or delete it")
         return submission
 
     def responses(self) -> Iterator[Response]:
@@ -75,11 +96,11 @@ def run_id(run: Run, submitter: str) -> str:
 
 
 def packed(folders: Sequence[RunFolder], submitter: str, scratch: Path) -> Iterator[Part]:
+    """Writes each setting that has a response to `scratch`."""
     for run, answers in by_model(folders):
         for setting in dict.fromkeys(item.setting for item in run.items):
-            stem = scratch / run_id(run, submitter) / setting
-            part = Part(stem.parent.name, setting, stem.with_suffix(".json"), stem.with_suffix(".parquet"))
-            _write(part, only(run, setting), (each for each in answers() if each.setting == setting), submitter)
+            part = Part(run_id(run, submitter), setting, scratch)
+            _write(part, only(run, setting), answers(setting), submitter)
             if part.answered:
                 yield part
 
@@ -90,8 +111,7 @@ def parts_in(there: Snapshot) -> Iterator[Part]:
         for path in there.files
         if (match := re.fullmatch(r"runs/([\w-]+)/(\w+)\.(?:json|parquet)", path))
     }
-    for name, setting in sorted(stems):
-        yield Part(name, setting, *(there.download(f"runs/{name}/{setting}.{kind}") for kind in ("json", "parquet")))
+    return (Part(name, setting, there) for name, setting in sorted(stems))
 
 
 def _write(part: Part, run: Run, responses: Iterable[Response], submitter: str) -> None:

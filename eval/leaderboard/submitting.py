@@ -1,7 +1,7 @@
 """Adding runs to a leaderboard, and rebuilding its tables."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,9 +14,10 @@ from bgmbench.eval.leaderboard.board import Board, board_of, open_release, read_
 from bgmbench.eval.leaderboard.eval_results import write_eval_results
 from bgmbench.eval.leaderboard.graded_parts import GradedPart, grade_part
 from bgmbench.eval.leaderboard.pages import files_of
+from bgmbench.eval.leaderboard.score_files import scores_path
 from bgmbench.eval.leaderboard.standings import tables_of
 from bgmbench.eval.leaderboard.submissions import Part, packed, parts_in
-from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.eval.runs.folder import runs_in
 from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.hub.repositories import Repository, user_name
 from bgmbench.hub.retries import retrying
@@ -27,7 +28,7 @@ from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.leaderboard import ANSWER_KEY, BUILT_FROM, LEADERBOARD_FORMAT, RULES, STATISTICS, BuiltFrom
 from bgmbench.schemas.progress import Progress, counted, silent
-from bgmbench.schemas.records import digest, document_bytes
+from bgmbench.schemas.records import digest, document_bytes, read_document
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ def submit(
     eval_results: str | Path | None = None,
     progress: Progress = silent,
 ) -> Standings:
-    """Adds the runs to the leaderboard `repo`, grades every row afresh and rewrites its tables, in one commit.
+    """Adds the runs to the leaderboard `repo`, and rewrites its tables, in one commit.
 
+    A folder of runs stands for all of them. Earlier runs are graded again only if the grader or their files changed.
     With no runs it only rebuilds the tables. With `pr` it proposes only the runs' files. A new leaderboard is for
     `release`, by default the one that the runs were made on. `space` names a static Space for the report page, and
     `eval_results` a folder for each ranked model's `.eval_results` file.
@@ -60,7 +62,7 @@ def submit(
     >>> standings.revision, standings.unranked[0]["reason"]
     ('main', 'it lacks sums')
     """
-    folders = [RunFolder(Path(run)) for run in ([runs] if isinstance(runs, str | Path) else runs)]
+    folders = [folder for run in ([runs] if isinstance(runs, str | Path) else runs) for folder in runs_in(Path(run))]
     if pr and (not folders or space or eval_results):
         raise InputError("--pr proposes runs and nothing else; name a run, and leave out --space and --eval-results")
     repository = Repository(repo)
@@ -114,15 +116,16 @@ class Update:
                     "or has on other audio; submit all of its folders together, or delete it there first"
                 )
             parts[part.run_id, part.setting] = part
-        checksums = {path: file_sha256(file) for part in parts.values() for path, file in part.files.items()}
+        checksums = {path: checksum for part in parts.values() for path, checksum in part.checksums.items()}
         pending = counted(parts.values(), len(parts), "Grading", self.progress)
-        graded = [self._graded(part, board, [checksums[path] for path in part.files]) for part in pending]
+        built = _built_files(there)
+        graded = [self._graded(part, board, there, built) for part in pending]
         tables = tables_of(graded, board)
         if self.site:
             self.page = outlets.page_of(graded, tables)
             self.site.check(self.page)
-        added = {path: file for part in self.new for path, file in part.files.items()}
-        made = {} if self.pr else _generated(tables, board, there.repo, checksums)
+        added = {path: part.file(path) for part in self.new for path in part.paths}
+        made = {} if self.pr else _generated(tables, graded, board, there.repo, checksums)
         return self._commit(there, added, made), board, graded, tables
 
     def _board(self) -> tuple[Snapshot, Board]:
@@ -145,9 +148,11 @@ class Update:
         self.repository.create(self.private)
         return Snapshot.of(self.repository.name, "main"), board
 
-    def _graded(self, part: Part, board: Board, checksums: Sequence[str]) -> GradedPart:
-        if (key := digest(checksums, board.rules)) not in self.graded:
-            self.graded[key] = grade_part(part, board)
+    def _graded(self, part: Part, board: Board, there: Snapshot, built: Mapping[str, str]) -> GradedPart:
+        if (key := digest(part.checksums, board.rules)) not in self.graded:
+            path = scores_path(part.run_id, part.setting)
+            is_intact = path in there.files and file_sha256(file := there.download(path)) == built.get(path)
+            self.graded[key] = grade_part(part, board, file.read_bytes() if is_intact else b"")
         return self.graded[key]
 
     def _commit(self, there: Snapshot, added: dict[str, Path], made: dict[str, bytes]) -> str:
@@ -172,8 +177,20 @@ def _release_for(release: str, board_is_private: bool) -> Dataset:
     return dataset
 
 
-def _generated(tables: Tables, board: Board, repo: str, run_checksums: dict[str, str]) -> dict[str, bytes]:
+def _built_files(there: Snapshot) -> dict[str, str]:
+    """The checksums that the last submission recorded. None if that record is gone or damaged, as it is rewritten."""
+    file = there.download(BUILT_FROM) if BUILT_FROM in there.files else None
+    try:
+        return read_document(file, BuiltFrom, LEADERBOARD_FORMAT).files if file else {}
+    except InputError:
+        return {}
+
+
+def _generated(
+    tables: Tables, graded: Sequence[GradedPart], board: Board, repo: str, run_checksums: dict[str, str]
+) -> dict[str, bytes]:
     files = files_of(tables, board, repo) | {RULES: document_bytes(board.rules), ANSWER_KEY: document_bytes(board.key)}
+    files |= {scores_path(part.run_id, part.setting): part.scores_file for part in graded if part.scores_file}
     checksums = run_checksums | {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
     return files | {
         BUILT_FROM: document_bytes(

@@ -37,7 +37,7 @@ def newer_grader(monkeypatch):
     for name, module in list(sys.modules.items()):
         if name.startswith("bgmbench.") and hasattr(module, "GRADER_VERSION"):
             monkeypatch.setattr(module, "GRADER_VERSION", 9)
-    monkeypatch.setattr(scores, "grade", lambda *arguments: Grade(True, "999"))
+    monkeypatch.setattr(scores, "grade_item", lambda *arguments: Grade(True, "999"))
 
 
 def test_it_needs_no_audio(hub, board):

@@ -10,6 +10,8 @@ from huggingface_hub import parse_eval_result_entries
 
 from bgmbench.builders import add_genre, build, publish
 from bgmbench.eval import InputError, reproduce, run, submit
+from bgmbench.eval.leaderboard.comparison import card_table
+from bgmbench.eval.reporting.inputs import read_inputs
 from tests.eval.leaderboard.boards import BOARD, table
 from tests.hub_support import change, files_at, history, killed_at_request, merge, start_process
 from tests.support import RATE, babble, edit, listener, python, write_recipe, write_tracks
@@ -256,3 +258,23 @@ def test_mistakes_change_nothing(hub, release, make_run, tiny, tmp_path):
     with pytest.raises(InputError, match="is not a run"):
         submit(local, BOARD, release=release)
     assert list(hub.repos) == [("dataset", "lab/tiny")]
+
+
+def test_the_card_shows_a_runs_prompt_and_stability(hub, release, make_run):
+    folder = make_run(release, "model", fails_under_jazz)
+    described = json.loads((folder / "run.json").read_text())
+    described["model"]["options"] = {"system_prompt": "Be brief", "instruction": "Ignore the music"}
+    (folder / "run.json").write_text(json.dumps(described))
+    submit(folder, BOARD)
+    [row] = card_table(files_at(hub, BOARD)["README.md"].decode(), "ranking")
+    assert row["Prompt"] == "Be brief / Ignore the music"
+    # Two of quiz's three tracks flip every item: 2/3 less half the tracks' disagreement, 1/3. Sums has no flip.
+    assert (float(row["Fragile"]), float(row["Systematic"])) == (0, pytest.approx(100 / 3 / 2, abs=0.06))
+
+
+def test_a_folder_of_runs_stands_for_all_of_them(hub, release, make_run, tmp_path, caplog):
+    make_run(release, "first"), make_run(release, "second", fails_under_jazz)
+    (tmp_path / "runs/never-started").mkdir()
+    assert [row["model"] for row in submit(tmp_path / "runs", BOARD).ranking] == ["first", "second"]
+    assert "left out: never-started" in caplog.text
+    assert {panel.model for panel in read_inputs([tmp_path / "runs"]).panels} == {"first", "second"}
