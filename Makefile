@@ -33,6 +33,8 @@ bench: .venv-bench/installed
 	$(BENCH)/cascade.py --sources "$(SOURCES)"
 	$(BENCH)/nothing_to_do.py
 	$(BENCH)/memory.py
+	$(BENCH)/report_of_table.py
+	$(BENCH)/report_scale.py
 
 # The peers get an environment of their own: inspect_ai needs an older fsspec and dateutil. audiomentations pins an older
 # soxr than bgmbench takes, so its dependencies are named here.

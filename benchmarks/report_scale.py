@@ -1,73 +1,207 @@
-"""Times `bgmbench report` on simulated scores of the full study's size: 8 models and 2,006,400 graded rows.
+"""Times `report` and `submit` on eight run folders of the study's size: 2 million distinct responses.
 
-    python benchmarks/report_scale.py [--keep DIR]
+    python benchmarks/report_scale.py [--scale FRACTION] [--keep DIR] [--only report|submit]
 
-The targets are 30 s and 2 GB on two cores. It exits 1 if one is missed. No model gave these scores.
+The responses are simulated: about 550 characters each, in the study's mix of answer types, with the first 64 tokens
+that a served model's log has. No model gave them. Each command is a new process, held to one core or two, and its
+memory is the sum of the peaks of all its processes. The first and the eighth submission start with empty caches, as on
+a fresh machine, and go to the tests' stand-in for the Hub. It needs Linux, and exits 1 if a target is missed.
 """
 
 import argparse
-import csv
+import json
 import os
+import random
+import re
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import numpy as np
+import joblib
+import msgspec
+import soundfile
+from figures import Figure, show
 
-MOST_SECONDS, MOST_GB = 30, 2
-MODELS = 8
-GENRES = [f"genre_{letter}" for letter in "abcdefghijk"]
-TRACKS = {f"{genre}_{number}": genre for genre in GENRES for number in range(1, 6)}
-# The items, the prefix of the clusters' names, and the clusters.
+from bgmbench.builders import build
+from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.planning import new_run
+from bgmbench.eval.runs.folder import RunFolder
+from bgmbench.loaders.dataset import open_dataset
+from bgmbench.schemas.dataset import GradedItem
+from bgmbench.schemas.run import ModelIdentity, Plan, Response
+from tests.fake_hub import FakeHub
+from tests.support import RATE, babble, read_csv, write_csv, write_tracks
+
+MODELS, GENRES, TRACKS_PER_GENRE = 8, 11, 5
 SETTINGS = {
-    **{name: (500, name, 500) for name in ("gsm8k", "bbh", "mmlu", "ifeval")},
-    **{f"gsm_symbolic_{name}": (500, "template", n) for name, n in {"base": 100, "p1": 100, "p2": 50}.items()},
-    **{f"babi_{name}": (300, "problem", 300) for name in ("short", "near", "far")},
+    **dict.fromkeys(("sums", "variants_a", "variants_b", "variants_c"), ("number", 500)),
+    **dict.fromkeys(("puzzles", "exams"), ("choice", 500)),
+    "instructions": ("ifeval", 500),
+    **dict.fromkeys(("stories_a", "stories_b", "stories_c"), ("word", 300)),
 }
+PLACES = ("kitchen", "garden", "office", "hallway", "bedroom", "cellar")
+NAMES = ("Ana", "Ben", "Chen", "Dara", "Emil", "Fay", "Gus")
+INSTRUCTIONS = (  # one in six needs the language detector, which is slow, as about one in six of IFEval's prompts does
+    ("change_case:english_lowercase", {}),
+    ("punctuation:no_comma", {}),
+    ("keywords:existence", {"keywords": ["garden"]}),
+    ("keywords:forbidden_words", {"forbidden_words": ["cellar"]}),
+    ("length_constraints:number_words", {"relation": "at least", "num_words": 105}),
+    ("length_constraints:number_sentences", {"relation": "less than", "num_sentences": 9}),
+)
 
 
-def simulated_rows() -> Iterator[tuple[object, ...]]:
-    chance = np.random.default_rng(0)
-    conditions = {"clean": "", "white_noise": "", **TRACKS}
-    shifts = np.array([0, -0.1, *chance.normal(-0.03, 0.03, len(TRACKS))])
-    for setting, (items, prefix, clusters) in SETTINGS.items():
-        ease = chance.normal(0, 1, (items, 1))
-        for model in range(MODELS):
-            ability = ease + chance.normal(0.08 * model, 0.5, ease.shape)
-            scores = ability + shifts + chance.normal(0, 0.4, (items, len(conditions))) > 0
-            for item, own in enumerate(scores.astype(int).tolist()):
-                names = (f"simulated-{model + 1}", setting, f"{setting}-{item:04}", f"{prefix}-{item % clusters:04}")
-                yield from ((*names, *condition, 10, s) for condition, s in zip(conditions.items(), own, strict=True))
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
 
 
-def measure(folder: Path) -> bool:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (scores := folder / "scores.csv").open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["model", "setting", "item_id", "cluster", "condition", "genre", "snr_db", "score"])
-        table.writerows(simulated_rows())
-    command = [sys.executable, "-m", "bgmbench.cli", "report", str(scores), "--out", str(folder / "report")]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, gigabytes = time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    if status:
-        sys.exit("the report failed")
-    with (folder / "report/summary.csv").open() as file:
-        pairs = sum(int(row["pairs"]) for row in csv.DictReader(file))
-    print(
-        f"{MODELS} models, {pairs:,} music pairs, {scores.stat().st_size / 1e6:.0f} MB of CSV, {os.cpu_count()} cores"
-    )
-    print(f"wall {seconds:.1f} s (target {MOST_SECONDS}), CPU {usage.ru_utime + usage.ru_stime:.1f} s")
-    print(f"peak memory {gigabytes:.2f} GB (target {MOST_GB})")
-    return seconds < MOST_SECONDS and gigabytes < MOST_GB
+def question(kind: str, number: int) -> dict[str, object]:
+    name, arguments = INSTRUCTIONS[number % len(INSTRUCTIONS)]
+    return {"answer_type": kind} | {
+        "number": {"answer": 100 + number},
+        "choice": {"answer": "ABCD"[number % 4], "choices": "|".join(PLACES[:4])},
+        "word": {"answer": PLACES[number % len(PLACES)]},
+        "ifeval": {"answer": json.dumps({"instruction_id_list": [name], "kwargs": [arguments]})},
+    }[kind]
+
+
+def build_dataset(folder: Path, scale: float) -> None:
+    """The clips are 0.3 s of buzz, since neither command listens to more than a few."""
+    tracks = write_tracks(folder, {f"genre_{letter}": TRACKS_PER_GENRE for letter in "abcdefghijk"[:GENRES]})
+    write_csv(tracks, [row | {"artist": f"Artist {number}"} for number, row in enumerate(read_csv(tracks))])
+    recipe = 'name = "simulated"\nmusic = "tracks.csv"\n[check]\nenabled = false\n'
+    for place, (setting, (kind, items)) in enumerate(SETTINGS.items()):
+        rows = []
+        for number in range(max(1, round(scale * items))):
+            soundfile.write(folder / (clip := f"{setting}{number}.wav"), babble(1000 * place + number, 0.3), RATE)
+            asked = {"id": f"{setting}-{number}", "question": f"What is question {number} of {setting}?", "audio": clip}
+            rows.append(asked | question(kind, number))
+        write_csv(folder / f"{setting}.csv", rows)
+        recipe += f'[settings.{setting}]\nfile = "{setting}.csv"\nlicence = "MIT"\n'
+    (folder / "recipe.toml").write_text(recipe)
+    build(folder / "recipe.toml", folder / "dataset", stems_only=True)
+
+
+def simulated_text(item: GradedItem, is_right: bool, chance: random.Random) -> str:
+    steps = ["Let me work through this step by step."]
+    while sum(map(len, steps)) < 485:
+        name, place, a, b = chance.choice(NAMES), chance.choice(PLACES), chance.randint(2, 99), chance.randint(2, 30)
+        counted = f"{name} has {a} boxes with {b} apples in each, which makes {a} * {b} = {a * b} apples."
+        moved = f"After {a} minutes {name} walked to the {place}, and left the basket by the door."
+        steps.append(counted if item.answer_type == "number" else moved)
+    text = " ".join(steps)
+    if item.answer_type == "ifeval":
+        return text.lower().replace(",", "") if is_right else text
+    wrong = {"number": "7", "choice": "B" if item.answer == "A" else "A", "word": "attic"}[item.answer_type]
+    return f"{text}\n\nSo the answer is {item.answer if is_right else wrong}."
+
+
+def write_run(dataset: Path, folder: Path, number: int) -> int:
+    """Returns how many responses it has."""
+    opened, chance = open_dataset(dataset), random.Random(number)
+    items = [item for setting in SETTINGS for item in opened.items(setting)]
+    ids = {setting: tuple(item.item_id for item in items if item.setting == setting) for setting in SETTINGS}
+    plan = Plan(ids, tuple(track.track_id for track in opened.manifest.tracks), (10.0,), 2)
+    run = new_run(opened, ModelIdentity(folder.name, "simulated", {}, 1024, "greedy", False), items, (plan,))
+    RunFolder(folder).describe(run, dataset)
+    ease = {item.item_id: (item, chance.gauss(0.08 * number, 1)) for item in run.items}
+    keys = list(plan_keys(plan))
+    with (folder / "responses.jsonl").open("wb") as log:
+        for key in keys:
+            item, mean = ease[key.item_id]
+            text = simulated_text(item, chance.gauss(mean, 0.4) > 0, chance)
+            said = {"text": text, "first_64_tokens": text[:256], "completion_tokens": len(text) // 4}
+            response = Response(**key._asdict(), input_sha256="0" * 64, clipped_samples=0, finish_reason="stop", **said)
+            log.write(msgspec.json.encode(response) + b"\n")
+    return len(keys)
+
+
+def cost_of(arguments: list[object], cores: int, home: Path, environment: dict[str, str]) -> Cost:
+    """Of `bgmbench` with these arguments, with its caches in `home`."""
+    caches = {"BGMBENCH_CACHE": f"{home}/cache", "HF_HOME": f"{home}/hf", "HF_HUB_CACHE": f"{home}/hf/hub"}
+    own_cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    command = ["taskset", "--cpu-list", own_cores, sys.executable, "-m", "bgmbench.cli", *map(str, arguments)]
+    start, peaks_kb = time.perf_counter(), {}
+    home.mkdir(parents=True, exist_ok=True)
+    with (log := home / "output.log").open("w") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | environment | caches)
+        while process.poll() is None:
+            peaks_kb |= peaks_of(process.pid)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+    if process.returncode:
+        sys.exit(log.read_text())
+    return Cost(time.perf_counter() - start, sum(peaks_kb.values()) * 1024 / 1e9)
+
+
+def peaks_of(parent: int) -> dict[str, int]:
+    """The peak resident memory so far of a process and of its children, in kB by process id."""
+    peaks = {}
+    for file in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            status = file.read_text()
+            if re.search(rf"^P?Pid:\s+{parent}$", status, re.M) and (peak := re.search(r"VmHWM:\s+(\d+)", status)):
+                peaks[file.parent.name] = int(peak[1])
+    return peaks
+
+
+def report_figures(folder: Path, homes: Path) -> list[Figure]:
+    """`homes / "two"` is left with every score in its cache."""
+    arguments = ["report", folder / "runs", "--out", homes / "report"]
+    one, two, again = (cost_of(arguments, n, homes / home, {}) for n, home in ((1, "one"), (2, "two"), (2, "two")))
+    return [
+        Figure("First report, one core", one.seconds, "s"),
+        Figure("First report, two cores", two.seconds, "s"),
+        Figure("First report, two cores against one", one.seconds / two.seconds, "times", at_least=1.8),
+        Figure("Second report", again.seconds, "s", at_most=300),
+        Figure("Memory of the first report", max(one.gigabytes, two.gigabytes), "GB", at_most=2),
+        Figure("Memory of the second report", again.gigabytes, "GB", at_most=2),
+    ]
+
+
+def submit_figures(folder: Path, homes: Path) -> list[Figure]:
+    first, *between, last = sorted((folder / "runs").iterdir())
+    with FakeHub() as hub:
+
+        def submit(runs: list[Path], home: str) -> Cost:
+            return cost_of(["submit", *runs, "lab/board", "--release", "lab/data@v1.0.0"], 2, homes / home, hub.env())
+
+        dataset = shutil.copytree(folder / "dataset", homes / "dataset")
+        cost_of(["publish", dataset, "lab/data", "--version", "1.0.0"], 2, homes / "publisher", hub.env())
+        before, _, after = submit([first], "first"), submit(between, "two"), submit([last], "eighth")
+    return [
+        Figure("First submission", before.seconds, "s"),
+        Figure("Eighth submission", after.seconds, "s"),
+        Figure("Eighth submission against the first", after.seconds / before.seconds, "times", at_most=1.3),
+        Figure("Memory of the eighth submission", after.gigabytes, "GB"),
+    ]
+
+
+def main() -> bool:
+    measures = {"report": report_figures, "submit": submit_figures}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--scale", type=float, default=1, help="The share of the items. The targets are for 1.")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="Leave the runs here, or use those that are here.")
+    parser.add_argument("--only", choices=measures)
+    options, figures = parser.parse_args(), []
+    with TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve() / f"scale-{options.scale:g}"
+        if not (size := folder / "responses.txt").exists():
+            build_dataset(folder, options.scale)
+            runs = ((folder / "dataset", folder / "runs" / f"simulated-{n + 1}", n) for n in range(MODELS))
+            size.write_text(f"{sum(joblib.Parallel(-1)(joblib.delayed(write_run)(*run) for run in runs)):,}")
+        print(f"{MODELS} simulated runs, {size.read_text()} responses", flush=True)
+        for name in [options.only] if options.only else measures:
+            show(*(own := measures[name](folder, Path(scratch) / "homes")))
+            figures += own
+    return not any(figure.is_missed for figure in figures)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="Leave the scores and the report here.")
-    with TemporaryDirectory() as scratch:
-        sys.exit(0 if measure(parser.parse_args().keep or Path(scratch)) else 1)
+    sys.exit(0 if main() else 1)
