@@ -1,19 +1,17 @@
 """Commands that get responses from models."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bgmbench.cli import options
-from bgmbench.cli.console import notices, progress_bars, show, show_problems, show_table
+from bgmbench.cli.console import progress_bars, show, show_problems, show_table
+from bgmbench.cli.run_results import show_examples, show_outcome
 from bgmbench.schemas.errors import InputError
 
 if TYPE_CHECKING:
     from bgmbench.eval import RunResult
-
-EXAMPLES = 10
 
 
 def models(
@@ -73,6 +71,9 @@ def run(
     ] = None,
     no_preflight: Annotated[bool, typer.Option("--no-preflight", help="Do not check that the model hears.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the requests and the minutes of audio.")] = False,
+    smoke: Annotated[
+        bool, typer.Option("--smoke", help="Try a few requests of each kind, store none, and project the full run.")
+    ] = False,
     max_requests: Annotated[int | None, typer.Option(metavar="N", help="The most attempts for each model.")] = None,
     leaderboard: Annotated[
         str | None, typer.Option(metavar="REPO", help="Say whether the run will qualify there.")
@@ -108,6 +109,7 @@ def run(
                 front_end=front_end,
                 preflight=not no_preflight,
                 dry_run=dry_run,
+                smoke=smoke,
                 max_requests=max_requests,
                 leaderboard=leaderboard,
                 progress=progress,
@@ -115,9 +117,10 @@ def run(
 
     folders = folders_for(model, out, endpoint or ())
     outcomes = zip(folders, in_turn(folders, run_one), strict=True)
-    if unfinished := [folder.name for folder, outcome in outcomes if not _show_outcome(outcome, dry_run)]:
+    if unfinished := [folder.name for folder, outcome in outcomes if not show_outcome(outcome, dry_run)]:
         if len(folders) > 1:
-            show_problems([f"{len(unfinished)} of {len(folders)} models are not finished: {', '.join(unfinished)}"])
+            fault = "failed the smoke test" if smoke else "are not finished"
+            show_problems([f"{len(unfinished)} of {len(folders)} models {fault}: {', '.join(unfinished)}"])
         raise typer.Exit(1)
 
 
@@ -159,7 +162,7 @@ def import_responses(
     )
     kinds = {"unknown": result.unknown, "conflicting": result.conflicting, "missing": result.missing}
     for kind, lines in kinds.items():
-        _show_examples(kind, lines)
+        show_examples(kind, lines)
     counts = ", ".join(f"{len(lines):,} {kind}" for kind, lines in kinds.items())
     show(f"The run is in {out} ({result.added:,} new responses; {result.repeated:,} repeated, {counts})")
     if result.unknown or result.conflicting:
@@ -181,27 +184,3 @@ def judge(
             f"{run}: {result.missing:,} requests to the judge failed; the same command asks for them again"
         )
     show(f"The verdicts are in {run} ({result.added:,} new). `bgmbench report` shows them.")
-
-
-def _show_outcome(outcome: "RunResult | InputError", dry_run: bool) -> bool:
-    """Returns whether all went well."""
-    if isinstance(outcome, InputError):
-        show_problems(outcome.problems)
-        return False
-    folder, missing = outcome.folder, f"{outcome.missing:,} requests"
-    if dry_run:
-        show(f"{folder}: {missing} to make, with {outcome.missing_audio_minutes:,.1f} minutes of audio. None was made.")
-    elif outcome.missing > outcome.failed:
-        show_problems([f"{folder}: --max-requests is used up with {missing} missing; the same command goes on"])
-    elif outcome.missing:
-        show_problems([f"{folder}: {missing} failed and are missing; the same command asks for them again"])
-    else:
-        show(f"The run is in {folder} ({outcome.asked:,} new responses)")
-    return dry_run or not outcome.missing
-
-
-def _show_examples(kind: str, lines: Sequence[str]) -> None:
-    for line in lines[:EXAMPLES]:
-        show(f"{kind}: {line}", notices)
-    if len(lines) > EXAMPLES:
-        show(f"... and {len(lines) - EXAMPLES:,} more {kind}", notices)

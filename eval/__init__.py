@@ -5,6 +5,7 @@ from bgmbench.eval.commands.comparing import Comparison, compare
 from bgmbench.eval.commands.importing import Imported, import_responses
 from bgmbench.eval.commands.judging import Judged, judge
 from bgmbench.eval.commands.running import RunResult, run
+from bgmbench.eval.commands.smoke import Smoke
 from bgmbench.eval.grading import GRADER_VERSION, Grade, grade, grade_last_number, grade_loose
 from bgmbench.eval.leaderboard.reproducing import Reproduction, reproduce
 from bgmbench.eval.leaderboard.submitting import Standings, submit
@@ -25,6 +26,7 @@ __all__ = [
     "Report",
     "Reproduction",
     "RunResult",
+    "Smoke",
     "Standings",
     "compare",
     "download_model",

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from bgmbench.eval.commands.wording import key_in_words
 from bgmbench.eval.models.weights import stated_identity
 from bgmbench.eval.protocol import planning
 from bgmbench.eval.protocol.keys import plan_keys
@@ -83,7 +84,7 @@ def import_responses(
         logger.warning("%d responses have no `finish_reason`, so none of them counts as truncated.", unstated)
     _note_coverage(plans, opened)
     due = dict.fromkeys(key for plan in description.plans for key in plan_keys(plan))
-    missing = [_named(key) for key in due if key not in stored and key not in fresh]
+    missing = [key_in_words(key) for key in due if key not in stored and key not in fresh]
     return Imported(folder.path, len(fresh), unknown, repeated, conflicting, missing)
 
 
@@ -115,7 +116,9 @@ def _sifted(rows: Iterable[Given], stored: Mapping[Key, Response]) -> tuple[dict
             repeated += earlier is not row
             continue
         other = earlier.place if isinstance(earlier, Given) else "the run"
-        conflicting.append(f"{row.place}: {_named(row.key)} has another response in {other}; keep one, or set `repeat`")
+        conflicting.append(
+            f"{row.place}: {key_in_words(row.key)} has another response in {other}; keep one, or set `repeat`"
+        )
         disputed.add(row.key)
     return {key: row for key, row in first.items() if key not in disputed}, repeated, conflicting
 
@@ -168,8 +171,3 @@ def _note_coverage(plans: Iterable[Plan], dataset: Dataset) -> None:
         if (len(ids), len(plan.backgrounds)) != whole:
             share = f"{len(ids)} of {whole[0]} items and {len(plan.backgrounds)} of {whole[1]} backgrounds"
             logger.warning("%s at %+g dB has rows for %s.", setting, plan.snrs_db[0], share)
-
-
-def _named(key: Key) -> str:
-    detail = f", repeat {key.repeat}" if key.snr_db is None else f" at {key.snr_db:+g} dB"
-    return f"`{key.item_id}` of {key.setting} under `{key.condition}`{detail}"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from bgmbench.audio.conditions import Condition
 from bgmbench.audio.user_functions import SignalFunction
+from bgmbench.eval.commands.smoke import Smoke, smoke_test
 from bgmbench.eval.leaderboard.forecast import forecast
 from bgmbench.eval.models import ModelChoice, load_model
 from bgmbench.eval.models.interface import Allowance, Start
@@ -32,6 +33,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class RunResult:
+    """What one call of `run` did, and what the run still lacks."""
+
     folder: Path
     asked: int
     """Requests that this call made, not counting further attempts at one."""
@@ -40,6 +43,8 @@ class RunResult:
     missing: int
     """Requests that still lack a response, failed or not yet made. The same call asks for them."""
     missing_audio_minutes: float
+    smoke: Smoke | None = None
+    """What a smoke test found. None without one, and if the run has nothing left to ask."""
 
 
 def run(
@@ -65,6 +70,7 @@ def run(
     front_end: str | SignalFunction | None = None,
     preflight: bool = True,
     dry_run: bool = False,
+    smoke: bool = False,
     max_requests: int | None = None,
     leaderboard: str | None = None,
     progress: Progress = silent,
@@ -87,6 +93,8 @@ def run(
         snr_basis: How SNRs are measured, if not as in the recipe.
         instruction: Written words for every request.
         front_end: "denoise" or a function, which processes every clip.
+        smoke: Asks only the longest and the shortest item of each setting, under one of each kind of request. It
+            stores no response, and projects the time and the truncated and unparsed rates of the full run.
         leaderboard: A repository. The run first says whether it will qualify there.
 
     >>> def says_three(parts):
@@ -96,6 +104,8 @@ def run(
     """
     if max_requests is not None and max_requests < 1:
         raise InputError(f"--max-requests is {max_requests}; give 1 or more")
+    if smoke and dry_run:
+        raise InputError("--smoke asks the model, and --dry-run does not; give one of them")
     opened, folder = open_dataset(dataset), RunFolder(Path(out), Share.parse(shard))
     first_items = planning.chosen_items(opened, settings, items)
     chosen, own_items = planning.up_to(max_clips, first_items), folder.share.of_items(first_items, opened.manifest)
@@ -118,8 +128,8 @@ def run(
     def due_after(done: Container[Key]) -> list[Key]:
         return [key for plan in plans for key in plan_keys(plan) if key[:2] in own_items and key not in done]
 
-    def result(missing: Sequence[Key], asked: int = 0, failed: int = 0) -> RunResult:
-        return RunResult(folder.path, asked, failed, len(missing), workload.audio_minutes(missing, chosen))
+    def result(missing: Sequence[Key], asked: int = 0, failed: int = 0, found: Smoke | None = None) -> RunResult:
+        return RunResult(folder.path, asked, failed, len(missing), workload.audio_minutes(missing, chosen), found)
 
     if dry_run:  # fetches no weights, so of the model it compares only the name
         if (done := {r.key for r in folder.answers()}) and (name := folder.description().model.name) != loaded.name:
@@ -145,11 +155,18 @@ def run(
             trial = workload.trial_for(opened, chosen) if preflight else None
             start = Start(folder.server_log, trial, Allowance(max_requests or math.inf), workload.most_clips(chosen))
             with loaded.started(start) as engine:
+
+                def ask(keys: Iterable[Key]) -> Iterator[Response]:
+                    return _from_one_model(responses_to(requests(opened, keys, basis, under.functions), engine), served)
+
+                if smoke:
+                    found = smoke_test(due, chosen, opened.manifest, ask, progress)
+                    return result(due, found.asked, len(found.failures), found)
                 with folder.turn():
                     folder.describe(_with_engine(_joined(folder, description, joins), engine.version), dataset)
-                pending = requests(opened, due, basis, under.functions)
-                responses = folder.logging(_from_one_model(responses_to(pending, engine), served))
-                new, failed = _tally(responses, len(due), f"Asking {loaded.name}", progress)
+                new, failed = _tally(folder.logging(ask(due)), len(due), f"Asking {loaded.name}", progress)
+        elif smoke:
+            return result([])
         else:
             with folder.turn():
                 folder.describe(_joined(folder, description, joins), dataset)
