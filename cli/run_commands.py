@@ -147,7 +147,9 @@ def plan(
 
 def import_responses(
     dataset: options.Dataset,
-    responses: Annotated[Path, typer.Argument(metavar="RESPONSES", help="A CSV or JSON Lines table.")],
+    responses: Annotated[
+        Path, typer.Argument(metavar="RESPONSES", help="A table, or a log of inspect_ai or lmms-eval.")
+    ],
     model: Annotated[str, typer.Option(metavar="NAME", help="The model's name in tables.")],
     out: options.Out,
     weights: Annotated[str | None, typer.Option(metavar="org/name@commit", help="What answered.")] = None,

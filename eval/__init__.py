@@ -4,6 +4,7 @@ from bgmbench.eval.commands.budgeting import Budget, plan
 from bgmbench.eval.commands.comparing import Comparison, compare
 from bgmbench.eval.commands.importing import Imported, import_responses
 from bgmbench.eval.commands.judging import Judged, judge
+from bgmbench.eval.commands.mixes import iter_mixes, parts_of
 from bgmbench.eval.commands.running import RunResult, run
 from bgmbench.eval.commands.smoke import Smoke
 from bgmbench.eval.grading import GRADER_VERSION, Grade, grade, grade_last_number, grade_loose
@@ -34,7 +35,9 @@ __all__ = [
     "grade_last_number",
     "grade_loose",
     "import_responses",
+    "iter_mixes",
     "judge",
+    "parts_of",
     "plan",
     "report",
     "reproduce",

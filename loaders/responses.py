@@ -2,17 +2,18 @@
 
 import logging
 import re
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from bgmbench.loaders.harness_logs import open_log
 from bgmbench.loaders.table_columns import LIKE_SNR, Columns, Lookalike
-from bgmbench.loaders.user_tables import MISSING, Row, read_table
+from bgmbench.loaders.table_formats import open_table
+from bgmbench.loaders.user_tables import MISSING, Row, rows_of
 from bgmbench.schemas.dataset import CLEAN, PLACEBO
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB
-from bgmbench.schemas.records import suggest
 from bgmbench.schemas.run import PLACEBO_SNR_DB, Key
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,10 @@ _FINISHES: dict[str, Finish] = {
 _MODELS = ("model", "model_name", "model_id")
 _ERRORS = ("error", "error_message", "error_msg", "exception")
 _STATUSES = ("status", "status_code", "http_status")
+_OF_MIXES = (
+    *("instruction", "prompt", "clip_ends", "answer", "answer_type", "choices", "language"),  # the dataset has these
+    *("input_sha256", "clipped_samples"),
+)
 _NULLS = ("None", "null")  # how Python and JavaScript print a missing value, and also what a model may answer
 
 
@@ -39,32 +44,32 @@ class Given:
     """None if the request failed."""
     finish_reason: Finish | None
     """None if the table does not say."""
+    input_sha256: str | None = None
+    clipped_samples: int | None = None
+    """Both as `iter_mixes` gave them, if the table has kept them."""
 
 
-def read_responses(path: Path, default_snr_db: float, model: str | None = None) -> list[Given]:
-    """The table's rows, in order. Of a table that holds several models' responses, only those of `model`."""
-    problems, responses = Problems(), []
-    rows = _of_one_model(list(read_table(path, _columns(default_snr_db), problems)), model, path)
+def read_responses(
+    path: Path,
+    default_snr_db: float,
+    model: str | None = None,
+    has_snr: Callable[[str], bool] = lambda condition: condition != CLEAN,
+    has_probes: bool = False,
+) -> list[Given]:
+    """The rows of a table or of a harness's log, in order. Of several models' responses, only those of `model`.
+
+    `has_snr` says which conditions take an SNR. Without `has_probes`, a row that names a probe is refused.
+    """
+    problems, responses, columns = Problems(), [], _columns(default_snr_db)
+    rows = _of_one_model(list(rows_of(open_log(path) or open_table(path, columns, problems), columns)), model, path)
     for row in rows:
         with problems.collecting(row.place):
-            responses.append(Given(row.place, _key(row, default_snr_db), *_outcome(row)))
+            if row.stated("probe").lower() not in ("", "answer") and not has_probes:
+                raise InputError(f"`probe` is `{row.text('probe')}`; import only rows with `answer`")
+            responses.append(Given(row.place, _key(row, default_snr_db, has_snr), *_outcome(row), *_input(row)))
     problems.raise_any()
     _note_assumptions(list(zip(rows, responses, strict=True)), default_snr_db)
     return responses
-
-
-def unknown_parts(key: Key, items: Mapping[str, Container[str]], conditions: list[str]) -> Iterator[str]:
-    """Why the dataset has no such request, if it has none. `items` holds the item ids of each setting."""
-    if key.setting not in items:
-        yield f"the dataset has no setting `{key.setting}`; {suggest(key.setting, list(items))}"
-    elif key.item_id not in items[key.setting]:
-        yield f"{key.setting} has no item `{key.item_id}`; copy its `item_id` from the dataset"
-    elif key.condition not in conditions:
-        yield f"the dataset has no condition `{key.condition}`; give `clean`, `white_noise`, `placebo` or a track id"
-    elif key.repeat and key.condition != CLEAN:
-        yield "only `clean` has repeats; give the others repeat 0"
-    elif key.condition == PLACEBO and key.snr_db != PLACEBO_SNR_DB:
-        yield f"the placebo is at {PLACEBO_SNR_DB:+g} dB; call other noise `white_noise`"
 
 
 def _columns(default_snr_db: float) -> Columns:
@@ -73,14 +78,13 @@ def _columns(default_snr_db: float) -> Columns:
         Lookalike(LIKE_SNR, "snr_db", usual_snr),
         Lookalike("(stop|done|end)_?reason|finish", "finish_reason", "stop|eos|eos_token|end_turn|stop_sequence"),
         Lookalike("repeat_?(id|index|idx|no|number)|repetition", "repeat", r"0(\.0)?"),
-        Lookalike("probe", harmless="answer", cure="import only rows with `answer`"),
         Lookalike("strategy", harmless="plain", cure="import only rows with `plain`"),
     )
     return Columns(
         ("item_id", "setting", "condition", "response"),
         ("snr_db", "repeat", "finish_reason"),
         lookalikes=lookalikes,
-        also_read=lambda names: (_model_column(names), *_ERRORS, *_STATUSES),
+        also_read=lambda names: (_model_column(names), *_ERRORS, *_STATUSES, *_OF_MIXES, "probe"),
     )
 
 
@@ -102,17 +106,26 @@ def _of_one_model(rows: list[Row], model: str | None, path: Path) -> list[Row]:
     return own
 
 
-def _key(row: Row, default_snr_db: float) -> Key:
+def _key(row: Row, default_snr_db: float, has_snr: Callable[[str], bool]) -> Key:
     condition, repeat = row.text("condition"), row.number("repeat") or 0
     if repeat not in range(MOST_REPEATS):
         raise InputError(f"`repeat` is {repeat:g}; count the clean requests from 0 to {MOST_REPEATS - 1}")
     snr_db = None
-    if condition != CLEAN:
+    if has_snr(condition):
         if (snr_db := row.number("snr_db", "dB")) is None:
             snr_db = PLACEBO_SNR_DB if condition == PLACEBO else float(default_snr_db)
         if not LOWEST_SNR_DB <= snr_db <= HIGHEST_SNR_DB:
             raise InputError(f"`snr_db` is {snr_db:g}; it must be between {LOWEST_SNR_DB} and {HIGHEST_SNR_DB}")
-    return Key(row.text("setting"), row.text("item_id"), condition, snr_db, int(repeat))
+    return Key(
+        row.text("setting"), row.text("item_id"), condition, snr_db, int(repeat), row.stated("probe").lower() or "answer"
+    )
+
+
+def _input(row: Row) -> tuple[str | None, int | None]:
+    checksum, clipped = row.stated("input_sha256"), row.number("clipped_samples")
+    if checksum and not re.fullmatch("[0-9a-f]{64}", checksum):
+        raise InputError(f"`input_sha256` is `{checksum[:70]}`; keep it as `iter_mixes` gave it, or remove the column")
+    return checksum or None, None if clipped is None else int(clipped)
 
 
 def _outcome(row: Row) -> tuple[str | None, Finish | None]:
@@ -154,9 +167,9 @@ def _note_assumptions(read: list[tuple[Row, Given]], default_snr_db: float) -> N
                 f"Such rows ({len(rows)}) are taken for {taken_for}; to decide, set `finish_reason` to `stop` or "
                 "`error`."
             )
-    mixes = [(row, given.key.snr_db) for row, given in read if given.key.condition not in (CLEAN, PLACEBO)]
-    if any(snr_db != default_snr_db for _, snr_db in mixes) and (
-        rows := [row for row, _ in mixes if not row.stated("snr_db")]
+    mixes = [(row, given.key.snr_db) for row, given in read if given.key.condition != PLACEBO]
+    if any(snr_db not in (None, default_snr_db) for _, snr_db in mixes) and (
+        rows := [row for row, snr_db in mixes if snr_db is not None and not row.stated("snr_db")]
     ):
         logger.warning(
             f"{rows[0].place}: has no `snr_db`, and other mixes do. Such rows ({len(rows)}) are taken to be at the "

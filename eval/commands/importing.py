@@ -1,32 +1,40 @@
 """Making a run of responses that someone made with their own harness."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from bgmbench.eval.commands.matching import Askable
 from bgmbench.eval.commands.wording import key_in_words
 from bgmbench.eval.models.weights import stated_identity
 from bgmbench.eval.protocol import planning
+from bgmbench.eval.protocol.implied_plans import implied_plans
 from bgmbench.eval.protocol.keys import plan_keys
+from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.requests import requests
 from bgmbench.eval.runs import merging
 from bgmbench.eval.runs.folder import RunFolder
-from bgmbench.loaders.dataset import Dataset, open_dataset
-from bgmbench.loaders.responses import Given, read_responses, unknown_parts
-from bgmbench.schemas.dataset import CLEAN, PLACEBO, SpokenItem
+from bgmbench.loaders.dataset import open_dataset
+from bgmbench.loaders.responses import Given, read_responses
+from bgmbench.schemas.dataset import CLEAN, Manifest, SpokenItem
 from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.records import digest
 from bgmbench.schemas.run import Key, Plan, Response
 
 logger = logging.getLogger(__name__)
+Items = Mapping[str, Mapping[str, SpokenItem]]
+"""By setting and id."""
 
 
 @dataclass(frozen=True)
 class Imported:
+    """What `import_responses` added, what it left out, and what the run still lacks."""
+
     folder: Path
     added: int
     unknown: list[str]
@@ -36,7 +44,7 @@ class Imported:
     conflicting: list[str]
     """A line for each row that gives a request a second, different response. Neither was added."""
     missing: list[str]
-    """A line for each request without a response, among the items and conditions that the run has."""
+    """A line for each request without a response, among those that the rows show were meant to be asked."""
 
 
 def import_responses(
@@ -51,8 +59,9 @@ def import_responses(
 ) -> Imported:
     """Makes a run of a table (CSV, JSON Lines, Parquet or xlsx), or adds the table to one.
 
-    Its columns are `item_id`, `setting`, `condition` and `response`, and optionally `snr_db`, `repeat` and
-    `finish_reason`. `model` and the last three arguments are the user's word on what answered.
+    The table has the rows of `iter_mixes`, each with a `response`. It needs only `item_id`, `setting`, `condition`
+    and `response`. A log of inspect_ai or lmms-eval does in its place.
+    `model` and the last three arguments are the user's word on what answered.
 
     >>> rows = ["item_id,setting,condition,response", "q3,quiz,clean,It is 3.", "q3,quiz,jazz_tune_1,It is 8."]
     >>> _ = Path("responses.csv").write_text("\\n".join(rows) + "\\n")
@@ -62,48 +71,33 @@ def import_responses(
     opened, folder = open_dataset(dataset), RunFolder(Path(out))
     identity = stated_identity(model, "import", weights, max_tokens, thinking)
     folder.require_own()
-    rows = read_responses(Path(responses), opened.manifest.recipe.snr_db, model)
-    items, known, unknown = _matched(rows, opened)
+    manifest, askable = opened.manifest, Askable(opened)
+    rows = read_responses(Path(responses), manifest.recipe.snr_db, model, askable.has_snr, bool(askable.probes))
+    named = {row.key.setting for row in rows}
+    items = {s: {i.item_id: i for i in opened.items(s)} if s in named else {} for s in manifest.shared_settings}
+    known, unknown = askable.matched(rows, items)
     if all(row.text is None for row in known):
         raise InputError(f"{responses}: has no response to an item of {dataset}; check the table", *unknown[:5])
     with folder.claimed():
         stored = {response.key: response for response in folder.answers()}
         fresh, repeated, conflicting = _sifted(known, stored)
-        settings = {row.key.setting for row in known}
-        plans = tuple(_plans([*(row.key for row in known), *(k for k in stored if k.setting in settings)], opened))
+        plans = _plans([row.key for row in known], stored, items, manifest)
         planned = {(setting, item_id) for plan in plans for setting, ids in plan.items.items() for item_id in ids}
-        chosen = [item for name, item in items.items() if name in planned]
+        chosen = [item for own in items.values() for item in own.values() if (item.setting, item.item_id) in planned]
         description = replace(planning.new_run(opened, identity, chosen, plans), engines=("imported",))
         if stored:
             hashes = {key: response.input_sha256 for key, response in stored.items()}
             description = merging.continued(folder.description(), description, out)
             merging.refuse_any(merging.changed_inputs(opened, chosen, hashes, description.dataset.snr_basis), out)
+        added = [_response(fresh[key], *asked) for key, asked in _inputs(askable, items, fresh)]
         folder.describe(description, dataset)
-        folder.append(_response(fresh[key], sha256, clipped) for key, sha256, clipped in _inputs(opened, items, fresh))
+        folder.append(added)
     if unstated := sum(row.finish_reason is None for row in fresh.values()):
         logger.warning("%d responses have no `finish_reason`, so none of them counts as truncated.", unstated)
-    _note_coverage(plans, opened)
+    _note_coverage(plans, manifest)
     due = dict.fromkeys(key for plan in description.plans for key in plan_keys(plan))
     missing = [key_in_words(key) for key in due if key not in stored and key not in fresh]
     return Imported(folder.path, len(fresh), unknown, repeated, conflicting, missing)
-
-
-def _matched(
-    rows: Sequence[Given], dataset: Dataset
-) -> tuple[dict[tuple[str, str], SpokenItem], list[Given], list[str]]:
-    """The items of the table's settings, the rows that the dataset knows, and a line for each that it does not."""
-    manifest, named = dataset.manifest, {row.key.setting for row in rows}
-    by_setting = {s: {i.item_id: i for i in dataset.items(s)} if s in named else {} for s in manifest.shared_settings}
-    conditions = [CLEAN, PLACEBO, *(track.track_id for track in manifest.tracks)]
-    known, unknown = [], []
-    for row in rows:
-        if fault := next(unknown_parts(row.key, by_setting, conditions), None):
-            unknown.append(f"{row.place}: {fault}")
-        elif row.key.condition != CLEAN and not manifest.settings[row.key.setting].mixed:
-            unknown.append(f"{row.place}: {row.key.setting} has no backgrounds; give only `clean`")
-        else:
-            known.append(row)
-    return {(item.setting, item.item_id): item for own in by_setting.values() for item in own.values()}, known, unknown
 
 
 def _sifted(rows: Iterable[Given], stored: Mapping[Key, Response]) -> tuple[dict[Key, Given], int, list[str]]:
@@ -123,38 +117,41 @@ def _sifted(rows: Iterable[Given], stored: Mapping[Key, Response]) -> tuple[dict
     return {key: row for key, row in first.items() if key not in disputed}, repeated, conflicting
 
 
-def _plans(keys: Iterable[Key], dataset: Dataset) -> Iterator[Plan]:
-    """For each setting and SNR, every item that has a row under every condition that has one.
-
-    A sweep may cover fewer items than the main SNR does.
-    """
-    by_setting: dict[str, list[Key]] = defaultdict(list)
-    for key in keys:
+def _plans(keys: Sequence[Key], stored: Iterable[Key], items: Items, manifest: Manifest) -> tuple[Plan, ...]:
+    """Of the settings that `keys` name, taking in what the run has of them. Mixed settings come first, as in `run`."""
+    by_setting: dict[str, list[Key]] = {key.setting: [] for key in keys}
+    for key in (key for key in chain(keys, stored) if key.setting in by_setting):
         by_setting[key.setting].append(key)
-    for setting in (setting for setting in dataset.manifest.settings if setting in by_setting):
-        own = by_setting[setting]
-        repeats, placebo = 1 + max(key.repeat for key in own), any(key.condition == PLACEBO for key in own)
-        mixes = {(key.snr_db, key.condition) for key in own if key.snr_db is not None and key.condition != PLACEBO}
-        main_snr_db = dataset.manifest.recipe.snr_db
-        snrs_db = sorted({snr_db for snr_db, _ in mixes}, reverse=True) or [main_snr_db]
-        for snr_db in snrs_db:
-            is_sweep = snr_db != main_snr_db and main_snr_db in snrs_db
-            swept = (key for key in own if not is_sweep or (key.snr_db == snr_db and key.condition != PLACEBO))
-            ids = {setting: tuple(sorted({key.item_id for key in swept}))}
-            tracks = tuple(track.track_id for track in dataset.manifest.tracks if (snr_db, track.track_id) in mixes)
-            yield Plan(ids, tracks, (float(snr_db),), repeats, placebo=placebo)
+    settings = sorted((name for name in items if name in by_setting), key=lambda s: not manifest.settings[s].mixed)
+    return tuple(plan for s in settings for plan in implied_plans(by_setting[s], list(items[s].values()), manifest))
 
 
-def _inputs(
-    dataset: Dataset, items: Mapping[tuple[str, str], SpokenItem], keys: Collection[Key]
-) -> Iterator[tuple[Key, str, int]]:
-    """Each key's hash and clipped samples. Only audio that the dataset has no record of is mixed to find them."""
-    rest = dict.fromkeys(keys)
-    for mix in merging.recorded_mixes(dataset, {key.setting for key in keys}):
-        if (key := Key(mix.setting, mix.item_id, mix.condition, mix.snr_db)) in rest:
-            del rest[key]
-            yield key, items[key.setting, key.item_id].input_sha256(mix.audio_sha256), mix.clipped_samples
-    yield from ((request.key, request.input_sha256, request.clipped_samples) for request in requests(dataset, rest))
+def _inputs(askable: Askable, items: Items, rows: Mapping[Key, Given]) -> Iterator[tuple[Key, tuple[str, int]]]:
+    """Each key's hash and clipped samples: the dataset's record, else the row's word, else from the audio."""
+    mixes = merging.recorded_mixes(askable.dataset, {key.setting for key in rows})
+    recorded = {
+        key: (items[key.setting][key.item_id].input_sha256(mix.audio_sha256), mix.clipped_samples)
+        for mix in mixes
+        if (key := Key(mix.setting, mix.item_id, mix.condition, mix.snr_db)) in rows
+    }
+    rest = []
+    for key, row in rows.items():
+        item = items[key.setting][key.item_id]
+        clean = item.input_sha256(item.speech_sha256)
+        if record := (clean, 0) if (key.condition, key.probe) == (CLEAN, ANSWER.name) else recorded.get(key):
+            if row.input_sha256 not in (None, record[0]):
+                raise InputError(
+                    f"{row.place}: its `input_sha256` is not that of {key_in_words(key)}; import it with the dataset "
+                    "that `iter_mixes` read, and keep the columns that it gave"
+                )
+            yield key, record
+        elif row.input_sha256 and row.clipped_samples is not None:
+            yield key, (row.input_sha256, row.clipped_samples)
+        elif key.condition not in askable.conditions:  # a user's function, which only the user runs
+            yield key, (row.input_sha256 or digest(clean, key.condition), row.clipped_samples or 0)
+        else:
+            rest.append(key)
+    yield from ((each.key, (each.input_sha256, each.clipped_samples)) for each in requests(askable.dataset, rest))
 
 
 def _response(row: Given, input_sha256: str, clipped_samples: int) -> Response:
@@ -162,12 +159,12 @@ def _response(row: Given, input_sha256: str, clipped_samples: int) -> Response:
     return Response(**asked, text=row.text, finish_reason=row.finish_reason or "stop")
 
 
-def _note_coverage(plans: Iterable[Plan], dataset: Dataset) -> None:
+def _note_coverage(plans: Sequence[Plan], manifest: Manifest) -> None:
     """An item or a track without any row may have been left out on purpose, so it is not missing."""
-    for plan in plans:
-        [(setting, ids)] = plan.items.items()
-        built = dataset.manifest.settings[setting]
-        whole = (built.items, len(dataset.manifest.tracks) if built.mixed else 0)
-        if (len(ids), len(plan.backgrounds)) != whole:
-            share = f"{len(ids)} of {whole[0]} items and {len(plan.backgrounds)} of {whole[1]} backgrounds"
-            logger.warning("%s at %+g dB has rows for %s.", setting, plan.snrs_db[0], share)
+    for setting in dict.fromkeys(setting for plan in plans for setting in plan.items):
+        own, built = [plan for plan in plans if setting in plan.items], manifest.settings[setting]
+        items = len({item_id for plan in own for item_id in plan.items[setting]})
+        tracks = len({track for plan in own for track in plan.backgrounds})
+        if (items, tracks) != (whole := (built.items, len(manifest.tracks) if built.mixed else 0)):
+            share = f"{items} of {whole[0]} items and {tracks} of {whole[1]} backgrounds"
+            logger.warning("%s has rows for %s.", setting, share)
