@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 from bgmbench.audio.conditions import CONDITIONS, condition_named
 from bgmbench.audio.user_functions import FUNCTION_NAME
@@ -12,7 +13,7 @@ from bgmbench.eval.protocol.chosen_conditions import chosen_conditions
 from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.loaders.responses import Given
-from bgmbench.schemas.dataset import CLEAN, PLACEBO, SpokenItem
+from bgmbench.schemas.dataset import CLEAN, PLACEBO, Kind, SpokenItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.music import backgrounds_of
 from bgmbench.schemas.records import suggest
@@ -66,10 +67,10 @@ class Askable:
 
     @cached_property
     def _reserved(self) -> frozenset[str]:
-        genres = (track.genre for track in self.dataset.manifest.tracks)
+        genres = (track.genre for track in self.dataset.manifest.recordings)
         families = (each.family for each in CONDITIONS.values())
         parts = (part for name in self.conditions for part in name.split(":"))
-        return frozenset([*CONDITIONS, *genres, *families, *parts])
+        return frozenset([*CONDITIONS, *get_args(Kind), *genres, *families, *parts])
 
     def _function_of(self, row: Given) -> str | None:
         """The name of the user's own condition, if the row shows that it is one and no slip. Nothing is imported."""

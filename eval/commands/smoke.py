@@ -13,6 +13,7 @@ from bgmbench.eval.commands.wording import key_in_words
 from bgmbench.eval.grading.grades import grade_item
 from bgmbench.eval.protocol.probes import PROBES
 from bgmbench.schemas.dataset import GradedItem, Manifest, SpokenItem
+from bgmbench.schemas.music import backgrounds_of
 from bgmbench.schemas.progress import Progress, counted
 from bgmbench.schemas.records import draw
 from bgmbench.schemas.run import Key, Response
@@ -92,11 +93,12 @@ def smoke_test(
 
 
 def _by_kind(keys: Iterable[Key], manifest: Manifest) -> list[list[Key]]:
-    """Requests of one kind differ only in their item, track or room, SNR, repeat and vote."""
-    tracks = {track.track_id for track in manifest.tracks}
+    """Requests of one kind differ only in their item, SNR, repeat, vote, and room or track of the same kind."""
+    tracks = {track.track_id: track.kind for track in backgrounds_of(manifest)}
     kinds = defaultdict(list)
     for key in keys:
-        kinds[key.setting, condition_named(key.condition, tracks).condition.name, key.probe, key.strategy].append(key)
+        sound = tracks.get(key.condition) or condition_named(key.condition, tracks).condition.name
+        kinds[key.setting, sound, key.probe, key.strategy].append(key)
     return list(kinds.values())
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import tracemalloc
 from collections import deque
 
@@ -9,16 +10,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bgmbench.builders import build, publish
+from bgmbench.builders import add_genre, build, publish
 from bgmbench.eval import InputError, PythonModel, import_responses, iter_mixes, parts_of, report, run
 from bgmbench.eval.protocol.chosen_conditions import chosen_conditions
 from bgmbench.eval.protocol.implied_plans import implied_plans
 from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.protocol.planning import plans_for
 from bgmbench.loaders.dataset import open_dataset
+from tests.builders.commands.test_kinds import write_rooms
 from tests.eval.models.inputs import log_of
 from tests.eval.tones import build_tones
-from tests.support import write_csv, write_recipe
+from tests.support import write_csv, write_recipe, write_tracks
 
 CONTRACT = ("setting", "item_id", "condition", "snr_db", "repeat", "instruction", "answer")
 
@@ -73,6 +75,16 @@ def wide(tmp_path_factory):
     return build(recipe, folder / "dataset", stems_only=True, workers=1)
 
 
+@pytest.fixture(scope="module")
+def varied(wide, tmp_path_factory):
+    """With noise and a room too."""
+    folder = tmp_path_factory.mktemp("varied")
+    dataset = shutil.copytree(wide, folder / "dataset")
+    add_genre(dataset, "fans", write_tracks(folder / "fans", {"fans": 2}, 50), kind="noise", workers=1)
+    add_genre(dataset, "halls", write_rooms(folder / "halls"), kind="room", workers=1)
+    return dataset
+
+
 def test_the_rows_are_what_run_asks_in_its_order(tiny, tmp_path):
     asked, options = [], {"items": 2, "snr_db": [10, 0], "conditions": ["reversed", louder]}
     run(tiny, PythonModel(lambda parts: asked.append(checksum(parts)) or "1", name="m"), tmp_path / "run", **options)
@@ -83,10 +95,10 @@ def test_the_rows_are_what_run_asks_in_its_order(tiny, tmp_path):
     assert rows == [(each, each, True) for each in asked] and len(rows) == 4 * 18
 
 
-def test_the_report_of_the_imported_rows_is_that_of_run(wide, tmp_path, caplog):
-    conditions = ["reversed", "phone", "delay", louder]
+def test_the_report_of_the_imported_rows_is_that_of_run(varied, tmp_path, caplog):
+    conditions = ["reversed", "room", "delay", louder]
     options = {"items": 9, "tracks_per_item": 2, "snr_db": [10, -5], "repeats": 3, "controls_on": 6}
-    tables = assert_same_report(wide, tmp_path, conditions=conditions, **options)
+    tables = assert_same_report(varied, tmp_path, conditions=conditions, **options)
     assert all(row["controls_sampled"] for row in tables["overall"]) and "not used" not in caplog.text
     assert any(line["clipped_samples"] for line in log_of(tmp_path / "imported") if line["condition"] == "louder")
 
@@ -109,7 +121,7 @@ def test_a_suites_probes_go_out_and_come_back(tmp_path):
 
 @given(
     count=st.integers(1, 12),
-    conditions=st.sets(st.sampled_from(["jazz", "reversed", "speech_only", "opus"])),
+    conditions=st.sets(st.sampled_from(["jazz", "noise", "reversed", "room", "opus"])),
     options=st.fixed_dictionaries(
         {
             "tracks_per_item": st.none() | st.integers(1, 8),
@@ -119,8 +131,8 @@ def test_a_suites_probes_go_out_and_come_back(tmp_path):
         }
     ),
 )
-def test_whole_rows_imply_just_what_was_asked(wide, count, conditions, options):
-    manifest, items = (dataset := open_dataset(wide)).manifest, dataset.items("quiz")
+def test_whole_rows_imply_just_what_was_asked(varied, count, conditions, options):
+    manifest, items = (dataset := open_dataset(varied)).manifest, dataset.items("quiz")
     [plan] = plans_for(manifest, items[:count], chosen_conditions(manifest, sorted(conditions)), **options)
     implied = implied_plans(list(plan_keys(plan)), items, manifest)
     assert {key for each in implied for key in plan_keys(each)} == set(plan_keys(plan))
