@@ -10,6 +10,7 @@ from typing import get_args
 from bgmbench.audio.conditions import CONDITIONS, condition_named
 from bgmbench.audio.user_functions import FUNCTION_NAME
 from bgmbench.eval.protocol.chosen_conditions import chosen_conditions
+from bgmbench.eval.protocol.implied_plans import can_be_asked
 from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.loaders.responses import Given
@@ -90,6 +91,8 @@ class Askable:
             )
         if key.condition != CLEAN and not self.dataset.manifest.settings[key.setting].mixed:
             return f"{key.setting} has no backgrounds; give only `clean`"
+        if key.snr_db is None and not can_be_asked(key.condition, key.setting, key.item_id, self.dataset.manifest):
+            return f"the dataset has no `{key.condition}` of `{key.item_id}`; give only what `iter_mixes` yields"
         if key.probe not in (ANSWER.name, *self.probes):
             return f"the dataset's suite has no probe `{key.probe}`; give `{'`, `'.join((ANSWER.name, *self.probes))}`"
         if key.probe != ANSWER.name and (key.condition != CLEAN or key.repeat):

@@ -11,7 +11,7 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from bgmbench.audio.conditions import TRACK, condition_named
+from bgmbench.audio.conditions import TRACK, condition_named, is_retake
 from bgmbench.eval.protocol.probes import ANSWER, PROBES
 from bgmbench.eval.protocol.subsets import spread_over_strata, subsets
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE, Manifest, SpokenItem
@@ -62,7 +62,8 @@ def implied_plans(keys: Sequence[Key], items: Sequence[SpokenItem], manifest: Ma
         if name == PLACEBO:
             plans.append(replace(control(having, everyone), placebo=True))
         elif name != CLEAN:
-            plans.append(replace(plan(_all_if_most(having, everyone)), conditions=(name,)))
+            among = {item_id for item_id in everyone if can_be_asked(name, setting, item_id, manifest)}
+            plans.append(replace(plan(_all_if_most(having, among)), conditions=(name,)))
         elif probe != ANSWER.name:
             probes = tuple(each for each in PROBES if each in (ANSWER.name, probe))
             plans.append(replace(plan(_all_if_most(having, everyone)), probes=probes))
@@ -82,6 +83,11 @@ def implied_plans(keys: Sequence[Key], items: Sequence[SpokenItem], manifest: Ma
             elif name != TRACK.name:
                 plans.append(replace(with_tracks(_all_if_most(having, among), snr_db, tracks), conditions=(name,)))
     return plans
+
+
+def can_be_asked(condition: str, setting: str, item_id: str, manifest: Manifest) -> bool:
+    """False for a retake that the dataset does not have of this item. `condition` is not a track."""
+    return not is_retake(condition) or condition in manifest.retakes.get(setting, {}).get(item_id, ())
 
 
 def _ids(keys: Iterable[Key]) -> set[str]:

@@ -7,6 +7,7 @@ from collections import deque
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,9 +19,10 @@ from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.protocol.planning import plans_for
 from bgmbench.loaders.dataset import open_dataset
 from tests.builders.commands.test_kinds import write_rooms
+from tests.builders.settings.test_retakes import recipe_for
 from tests.eval.models.inputs import log_of
 from tests.eval.tones import build_tones
-from tests.support import write_csv, write_recipe, write_tracks
+from tests.support import RATE, babble, write_csv, write_recipe, write_tracks
 
 CONTRACT = ("setting", "item_id", "condition", "snr_db", "repeat", "instruction", "answer")
 
@@ -117,6 +119,17 @@ def test_a_suites_probes_go_out_and_come_back(tmp_path):
     silent = next(row for row in iter_mixes(dataset) if row["probe"] == "no_audio")
     assert len(silent["audio"]) == 0 and parts_of(silent) == silent["prompt"]
     assert_same_report(dataset, tmp_path)
+
+
+def test_an_item_is_missing_no_retake_that_it_does_not_have(tmp_path):
+    soundfile.write(tmp_path / "own.wav", babble(0), RATE)
+    questions = [{"question": "One?"}, {"question": "Two?"}, {"question": "Three?", "audio": "own.wav"}]
+    dataset, floors = build(recipe_for(tmp_path, questions), tmp_path / "dataset", workers=1), ["take", "voice"]
+    run(dataset, PythonModel(lambda parts: "1", name="m"), tmp_path / "run", conditions=floors)
+    rows = [row | {"response": "1"} for row in answered(dataset, conditions=floors)]
+    result = imported(dataset, tmp_path, [*rows, rows[-1] | {"condition": "take", "repeat": 0}])
+    assert result.missing == [] and "has no `take` of `q2`" in result.unknown[0]
+    assert log_of(tmp_path / "imported") == log_of(tmp_path / "run") and len(rows) == 3 * 6 + 2 * 2
 
 
 @given(
