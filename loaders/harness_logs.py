@@ -33,7 +33,8 @@ def open_log(path: Path) -> Table | None:
         return _table(path, "inspect_ai", map(_inspect_sample, _zipped_samples(path)))
     if suffix == ".json":
         return _table(path, "inspect_ai", map(_inspect_sample, _listed_samples(path)))
-    if suffix == ".jsonl" and '"filtered_resps":' in next(read_lines(path), ""):
+    first = next(read_lines(path), "") if suffix == ".jsonl" else ""
+    if '"filtered_resps":' in first and '"response":' not in first:
         return _table(path, "lmms-eval", (_lmms_sample(json.loads(line)) for line in read_lines(path) if line.strip()))
     return None
 
@@ -82,7 +83,10 @@ def _inspect_sample(sample: Json) -> tuple[Json, Outcome]:
 
 def _lmms_sample(sample: Json) -> tuple[Json, Outcome]:
     """lmms-eval logs a failure as if it were a response: as a notice in brackets, as nothing, or as `None`."""
-    asked, raw = sample[OURS], sample.get("resps", sample["filtered_resps"])  # `resps` still has the thinking
+    asked, raw = (
+        sample[OURS],
+        sample["resps" if "resps" in sample else "filtered_resps"],
+    )  # `resps` still has the thinking
     [text] = [raw] if isinstance(raw, str) else raw
     tokens = ((sample.get("token_counts") or [None])[0] or {}).get("output_tokens")
     finish = None if not tokens else "length" if tokens >= asked["max_new_tokens"] else "stop"

@@ -116,9 +116,8 @@ def _key(row: Row, default_snr_db: float, has_snr: Callable[[str], bool]) -> Key
             snr_db = PLACEBO_SNR_DB if condition == PLACEBO else float(default_snr_db)
         if not LOWEST_SNR_DB <= snr_db <= HIGHEST_SNR_DB:
             raise InputError(f"`snr_db` is {snr_db:g}; it must be between {LOWEST_SNR_DB} and {HIGHEST_SNR_DB}")
-    return Key(
-        row.text("setting"), row.text("item_id"), condition, snr_db, int(repeat), row.stated("probe").lower() or "answer"
-    )
+    probe = row.stated("probe").lower() or "answer"
+    return Key(row.text("setting"), row.text("item_id"), condition, snr_db, int(repeat), probe)
 
 
 def _input(row: Row) -> tuple[str | None, int | None]:

@@ -35,10 +35,10 @@ def iter_mixes(
     `audio` is int16 at 16 kHz, and `parts_of` puts it together with the text. Add a `response`, drop `audio`, and
     `import_responses` takes the rows. The other values are text, numbers, None and lists, as JSON has them.
 
-    >>> for row in iter_mixes("dataset", settings=["sums"], items=1, tracks_per_item=1, controls_on=0):
+    >>> for row in iter_mixes("dataset", settings=["sums"], items=1, controls_on=0, conditions=["rock"]):
     ...     print(row["item_id"], row["condition"], row["snr_db"], row["audio"].shape, row["answer"])
     q0 clean None (16000,) 0
-    q0 jazz_tune_1 10.0 (16000,) 0
+    q0 rock_tune_1 10.0 (16000,) 0
     """
     opened = open_dataset(dataset)
     chosen = planning.up_to(max_clips, planning.chosen_items(opened, settings, items))
