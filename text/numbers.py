@@ -54,6 +54,7 @@ _START = _pattern(
     rf"|\b(?=[aefnostz])(?:(?:{'|'.join(_WORDS)})\b|a(?= (?:{_SCALE})\b))"
 )
 _DECIMAL = _pattern(r"([1-9]\d{0,2}(?:[,\u2009\u202f]\d{3}(?!\d))+|\d*)(?:\.(\d+))?")
+_NO_SEPARATORS = str.maketrans("", "", ",\u2009\u202f")
 _DENOMINATOR = _pattern(r"[/⁄](0*+[1-9]\d{0,17})(?![/⁄.,]?\d)")
 _PROPER_FRACTION = _pattern(rf" ?({_VULGAR})| (?:and )?(\d{{1,2}})[/⁄](\d{{1,3}})(?![/⁄.,]?\d)")
 _GROUP = _pattern(
@@ -78,14 +79,13 @@ _NO_MINUEND = _pattern(
 _Reading = tuple[Fraction, int]  # a value and where its spelling ends
 
 
-def find_numbers(text: str) -> list[Number]:
-    """Every number in `text`, in order.
+def find_numbers(text: str, position: int = 0) -> list[Number]:
+    """Every number in `text` from `position` on, in order.
 
     >>> [str(number.value) for number in find_numbers("forty-two, -1,250.5 and 2.5 million")]
     ['42', '-2501/2', '2500000']
     """
     numbers: list[Number] = []
-    position = 0
     while first := _START.search(text, position):
         start = first.start()
         value, end = _read_digits(text, start) if first["digits"] else _read_words(text, start)
@@ -108,8 +108,9 @@ def _read_digits(text: str, start: int) -> _Reading:
     decimal = _DECIMAL.match(text, start)
     if not decimal or not decimal[0]:
         return _vulgar_value(text[start]), start + 1
-    whole, decimals = re.sub(r"\D", "", decimal[1])[:MAX_DIGITS], (decimal[2] or "")[:MAX_DIGITS]
-    value, end = Fraction(int(whole + decimals), 10 ** len(decimals)), decimal.end()
+    whole, decimals = decimal[1].translate(_NO_SEPARATORS)[:MAX_DIGITS], (decimal[2] or "")[:MAX_DIGITS]
+    value = Fraction(int(whole + decimals), 10 ** len(decimals)) if decimals else Fraction(int(whole))
+    end = decimal.end()
     if not decimals and text[start - 1 : start] != "/":
         if denominator := _DENOMINATOR.match(text, end):
             value, end = value / int(denominator[1].lstrip("0")), denominator.end()

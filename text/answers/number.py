@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 
 from bgmbench.schemas.errors import InputError
 from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
@@ -35,9 +35,9 @@ def read_last_number(response: str, gold: GoldAnswer) -> str | None:
     """The last number in digits, whatever its role."""
     if not is_english(gold.language):
         return next((_read_exact(digits, gold) for digits in _DIGITS.findall(normalised(response))[-1:]), None)
-    numbers = (
-        number for number in find_numbers(response)[::-1] if re.search(r"\d", response[number.start : number.end])
-    )
+    starts = (response.rstrip().rfind("\n") + 1, 0)  # no number spans two lines, and the last line mostly has one
+    found = (number for start in starts for number in find_numbers(response, start)[::-1])
+    numbers = (number for number in found if re.search(r"\d", response[number.start : number.end]))
     return next((spelled(number.value) for number in numbers), None)
 
 
@@ -78,6 +78,7 @@ def _gold_value(gold: GoldAnswer) -> Fraction:
     return value
 
 
+@lru_cache(maxsize=1024)
 def parse_number(answer: str) -> Fraction:
     """The value of `1,250`, `-3`, `32.5`, `3/4`, `007`, `$5`, `20%` or `forty-two`."""
     text = normalised(answer).strip()

@@ -82,12 +82,12 @@ def spelled(value: Fraction) -> str:
 def find_quantities(text: str, gold: Fraction) -> list[Mention]:
     """The numbers of `text` that count something. "0.45, or 45%" is one value: 45, unless `gold` is 0.45."""
     numbers = [number for number in find_numbers(text) if _is_quantity(text, number)]
-    values = {number: number.value for number in numbers}
-    for left, right in pairwise(numbers):
+    values = {number.start: number.value for number in numbers}
+    for left, right in pairwise(numbers) if _PER_CENT.search(text) else ():
         for share, percentage in ((left, right), (right, left)):
             if right.start - left.end < 30 and _is_restated(text, share, percentage):
-                values[share] = values[percentage] = gold if share.value == gold else percentage.value
-    return [Mention(None if _is_operand(text, n) else spelled(value), n.start, n.end) for n, value in values.items()]
+                values[share.start] = values[percentage.start] = gold if share.value == gold else percentage.value
+    return [Mention(None if _is_operand(text, n) else spelled(values[n.start]), n.start, n.end) for n in numbers]
 
 
 def outcome(text: str, find: Finder, bold: str | None) -> str | None:
@@ -116,8 +116,9 @@ def _is_operand(text: str, number: Number) -> bool:
 
 
 def _is_restated(text: str, share: Number, percentage: Number) -> bool:
-    marked = [bool(_PER_CENT.match(text, number.end)) for number in (share, percentage)]
-    return 100 * share.value == percentage.value and marked == [False, True] and not _is_operand(text, share)
+    if not _PER_CENT.match(text, percentage.end) or _PER_CENT.match(text, share.end):
+        return False
+    return 100 * share.value == percentage.value and not _is_operand(text, share)
 
 
 def _is_bare(sentence: Sentence) -> bool:
