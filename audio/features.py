@@ -1,14 +1,13 @@
 """What a track sounds like, in numbers that do not depend on its gain."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from bgmbench.audio.levels import SPEECH_BAND_HZ, track_levels
-from bgmbench.audio.samples import SAMPLE_RATE, Samples, as_signal, count, decibels, frame_powers
+from bgmbench.audio.samples import Samples, count, decibels, frame_powers
+from bgmbench.audio.tempo import HERTZ, magnitudes, tempo_bpm
 
-WINDOW, HOP = 1024, 256
 LOUDNESS_FRAME = count(0.4)
 
 
@@ -16,7 +15,7 @@ class Features(NamedTuple):
     """The acoustic features of one track."""
 
     tempo_bpm: float
-    """librosa's estimate. It may be off by a factor of two, and means little for music without a beat."""
+    """From the autocorrelation of the onsets. It may be off by a factor of two, and means little for music without a beat."""
     centroid_hz: float
     """The spectral centroid, as a mean over frames weighted by their power."""
     speech_band_pct: float
@@ -33,21 +32,14 @@ FIGURES = tuple(name for name in Features._fields if name != "levels_db")
 
 def features_of(samples: Samples) -> Features:
     """Measures a track's tempo, brightness, share of the speech band, dynamics and levels."""
-    import librosa
-
-    signal = as_signal(samples)
-    spectrum = np.abs(librosa.stft(signal, n_fft=WINDOW, hop_length=HOP))
-    powers, hertz = spectrum.astype(float) ** 2, librosa.fft_frequencies(sr=SAMPLE_RATE, n_fft=WINDOW)
-    centroids = librosa.feature.spectral_centroid(S=spectrum, sr=SAMPLE_RATE)[0]
-    onsets = librosa.onset.onset_strength(y=signal, sr=SAMPLE_RATE, n_fft=WINDOW, hop_length=HOP)
-    tempo = librosa.feature.tempo(onset_envelope=onsets, sr=SAMPLE_RATE, hop_length=HOP)[0]
+    spectrum = magnitudes(samples)
+    powers, centroids = spectrum**2, HERTZ @ spectrum / np.maximum(spectrum.sum(axis=0), np.finfo(float).tiny)
+    in_band = (SPEECH_BAND_HZ[0] <= HERTZ) & (SPEECH_BAND_HZ[1] >= HERTZ)
     quiet, loud = np.percentile(np.maximum(frame_powers(samples, LOUDNESS_FRAME), 1), [10, 95])
     return Features(
-        tempo_bpm=float(tempo) if onsets.any() else math.nan,
+        tempo_bpm=tempo_bpm(powers),
         centroid_hz=float(np.average(centroids, weights=powers.sum(axis=0))),
-        speech_band_pct=float(
-            100 * powers[(hertz >= SPEECH_BAND_HZ[0]) & (hertz <= SPEECH_BAND_HZ[1])].sum() / powers.sum()
-        ),
+        speech_band_pct=float(100 * powers[in_band].sum() / powers.sum()),
         dynamics_db=decibels(loud / quiet),
         levels_db=track_levels(samples),
     )
