@@ -49,7 +49,7 @@ def _show_smoke(result: "RunResult", smoke: "Smoke") -> bool:
     show(f"The full run has {result.missing:,} requests to make, with {audio}.")
     if smoke.projected_seconds:
         span = " to ".join(dict.fromkeys(map(_duration, smoke.projected_seconds)))
-        show(f"  Time: {span} at this pace. That is rough: a server can be several times as fast with full batches.")
+        show(f"  Time: roughly {span}, at this pace. With full batches, a server can be several times as fast.")
     for name, rate in {"Truncated": smoke.truncated, "Unparsed": smoke.unparsed}.items():
         if rate:
             show(f"  {name}: {rate.pct:.0f}% (95% interval {rate.low:.0f}% to {rate.high:.0f}%)")
