@@ -7,7 +7,7 @@ SOURCE := $(CURDIR)/.venv/src
 SOURCES ?= ../shared/sources
 BENCH := PYTHONPATH="$(CURDIR)" .venv-bench/bin/python benchmarks
 
-.PHONY: bench demo test pytest test-coqui lint install generated
+.PHONY: bench demo test pytest test-coqui test-floors test-harnesses lint install generated
 
 demo: install
 	$(BIN)/bgmbench demo
@@ -22,6 +22,31 @@ test-coqui:
 	$(PYTHON) -m venv .venv-coqui
 	.venv-coqui/bin/pip install --quiet --editable '.[coqui]' torch==2.14.1 coqui-tts==0.28.0 hypothesis pytest
 	.venv-coqui/bin/pytest tests/coqui/test_coqui.py
+
+# The lowest versions that pyproject.toml allows, under a cross-section of the tests that need neither torch nor a voice.
+# Two tests are left out: the schema files have the order of the pinned msgspec, and the other is written for datasets 4.
+test-floors:
+	$(PYTHON) -m venv --clear .venv-floors
+	.venv-floors/bin/pip install --quiet uv
+	.venv-floors/bin/uv pip install --quiet --python .venv-floors --resolution lowest-direct --editable . \
+		'pytest>=9' 'hypothesis>=6.150'
+	.venv-floors/bin/pytest -k 'not schema_files_are_current and not hub_dataset' tests/schemas tests/cli/test_commands.py \
+		tests/audio/test_channels.py tests/audio/test_decoding.py tests/audio/test_features.py tests/audio/test_mixing.py \
+		tests/loaders/test_user_tables.py tests/loaders/test_questions.py tests/eval/models/served/test_endpoint.py \
+		tests/eval/reporting/test_report.py tests/builders/commands/test_building.py::test_configs_splits_and_columns \
+		tests/builders/commands/publishing/test_publishing.py::test_a_release_is_tagged_and_verifies
+
+test-harnesses: .venv-harnesses/installed
+	.venv-harnesses/bin/pytest tests/harnesses/real_harnesses.py
+
+# lmms-eval asks for all that its video and image tasks need, so the part that an audio task needs is named here.
+.venv-harnesses/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-harnesses
+	.venv-harnesses/bin/pip install --quiet --no-compile --editable . hypothesis pytest inspect_ai==0.3.298 openai==3.76.1 \
+		torch==2.13.0 transformers==5.27.1 'filelock<4' accelerate aiohttp evaluate httpx jsonlines loguru numexpr pillow \
+		pytablewriter python-dotenv sacrebleu tenacity
+	.venv-harnesses/bin/pip install --quiet --no-compile --no-deps lmms-eval==0.7.3
+	touch $@
 
 bench: .venv-bench/installed
 	$(BENCH)/tracks_per_item.py

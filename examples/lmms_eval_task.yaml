@@ -1,0 +1,2 @@
+task: bgmbench
+class: !function lmms_eval_task.Bgmbench
