@@ -15,7 +15,7 @@ class Features(NamedTuple):
     """The acoustic features of one track."""
 
     tempo_bpm: float
-    """From the autocorrelation of the onsets. It may be off by a factor of two, and means little for music without a beat."""
+    """An estimate, which may be off by a factor of two, and means little for music without a beat."""
     centroid_hz: float
     """The spectral centroid, as a mean over frames weighted by their power."""
     speech_band_pct: float
