@@ -9,6 +9,9 @@ from bgmbench.cli import options
 from bgmbench.cli.console import show
 
 GATE_EXITS = {"failed": 3, "inconclusive": 4}
+Scorer = Annotated[
+    str | None, typer.Option(metavar="MODULE:FUNCTION", help="Grade with your own function(response, item).")
+]
 
 
 def report(
@@ -27,13 +30,34 @@ def report(
             metavar="RULE", help="Such as 'change_lo < -3'. Exits 3 if it holds for a row, 4 if inconclusive."
         ),
     ] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Break the figures down by a column of your questions.")
+    ] = None,
+    scorer: Scorer = None,
+    private: Annotated[
+        bool, typer.Option("--private", help="Write no audio, and no text of a question or a response.")
+    ] = False,
 ) -> None:
     """Grade runs, print the paired table, and write every table, the figures and a page."""
     from bgmbench import eval
     from bgmbench.cli.results import show_report
 
-    result = eval.report(runs, out, dataset=dataset or (), audio=not no_audio, fail_if=fail_if or ())
+    result = eval.report(
+        runs,
+        out,
+        dataset=dataset or (),
+        audio=not no_audio,
+        fail_if=fail_if or (),
+        by=by or (),
+        scorer=scorer,
+        private=private,
+    )
     show_report(result)
+    for row in result.tables["scorer"]:
+        show(f"Graded by the scorer {row['scorer']}.")
+    for name in ["breakdown"] * bool(by) + ["consistency"] * (result.lead != "consistency"):
+        if result.tables[name]:
+            show(f"See also {out / name}.csv")
     show(f"The report is {out / 'index.html'}")
     if verdict := result.verdict:
         for line in (f"Gate: {verdict.outcome}", *verdict.reasons):
@@ -44,8 +68,9 @@ def report(
 def compare(
     first: Annotated[Path, typer.Argument(metavar="RUN", help="The run before, or a table of scores.")],
     second: Annotated[Path, typer.Argument(metavar="RUN", help="The run after.")],
+    scorer: Scorer = None,
 ) -> None:
     """Say whether the second run is more accurate under music than the first, steadier, both or neither."""
     from bgmbench import eval
 
-    show(str(eval.compare(first, second)))
+    show(str(eval.compare(first, second, scorer=scorer)))

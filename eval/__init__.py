@@ -5,6 +5,7 @@ from bgmbench.eval.commands.comparing import Comparison, compare
 from bgmbench.eval.commands.importing import Imported, import_responses
 from bgmbench.eval.commands.judging import Judged, judge
 from bgmbench.eval.commands.mixes import iter_mixes, parts_of
+from bgmbench.eval.commands.pairing import pairs
 from bgmbench.eval.commands.running import RunResult, run
 from bgmbench.eval.commands.smoke import Smoke
 from bgmbench.eval.grading import GRADER_VERSION, Grade, grade, grade_last_number, grade_loose
@@ -37,6 +38,7 @@ __all__ = [
     "import_responses",
     "iter_mixes",
     "judge",
+    "pairs",
     "parts_of",
     "plan",
     "report",

@@ -23,15 +23,25 @@ class Gold(NamedTuple):
 
 def gold_of(row: Row, default_type: str | None = None, language: str = "en") -> Gold:
     """The row's gold answer, checked. Its type is the row's own, or else the default, or else what the answer shows."""
-    value, choices = row.cells["answer"], choices_of(row)
+    value, choices = row.cells.get("answer"), choices_of(row)
     text = "|".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
     cell = Cell(text, value, choices, row.is_ambiguous_number("answer"))
     kind = _answer_type(row.text("answer_type").lower() or default_type, cell)
+    if kind.has_reference != has_reference(default_type):
+        raise InputError(
+            f"`answer_type` is `{kind.name}`, but a setting has reference answers in all rows or in none; "
+            'give those without one their own setting, with answer_type = "no_reference" in its recipe'
+        )
     if not kind.grades_form and (isinstance(value, dict) or "\n" in text):
         raise InputError("`answer` holds a structure or several lines; give the final answer alone")
     answer = kind.from_cell(cell)
     check_answer(answer, kind.name, choices, language=language)
     return Gold(answer, kind.name, choices)
+
+
+def has_reference(setting_type: str | None) -> bool:
+    """Whether a setting whose recipe states this `answer_type`, or none, has right answers."""
+    return setting_type is None or ANSWER_TYPES[setting_type].has_reference
 
 
 def choices_of(row: Row) -> tuple[str, ...]:

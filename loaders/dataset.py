@@ -1,6 +1,6 @@
 """A built dataset, in a folder or on the Hub. From the Hub, only the files that are read are downloaded."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -67,7 +67,7 @@ class Dataset:
 
     def items_in(self, shard: Shard) -> Iterator[SpokenItem]:
         """A clean shard's items, without their audio."""
-        return read_records(self.file(shard.path), SpokenItem)
+        return read_items(self.file(shard.path))
 
     def speech(self, shard: Shard) -> Iterator[tuple[SpokenItem, Samples]]:
         """A clean shard's items, each with its samples."""
@@ -131,10 +131,11 @@ def chosen_settings(available: Sequence[str], wanted: Sequence[str] | None, plac
     return [name for name in available if not wanted or name in wanted]
 
 
-def read_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-    """A Parquet file's rows, read one row group at a time."""
+def read_rows(path: Path, columns: Sequence[str] | None = None, audio: bool = True) -> Iterator[dict[str, Any]]:
+    """A Parquet file's rows, read one row group at a time: these columns, or all, or all but the audio."""
     try:
         with pq.ParquetFile(path) as file:  # it passes over a column that it lacks
+            columns = columns if audio else [name for name in file.schema_arrow.names if name != "audio"]
             for group in range(file.num_row_groups):
                 yield from file.read_row_group(group, columns, use_threads=False).to_pylist()
     except (OSError, pa.ArrowException, UnicodeDecodeError):
@@ -144,6 +145,11 @@ def read_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict
 def read_records(path: Path, kind: type[R]) -> Iterator[R]:
     """A Parquet file's rows as records of this kind. Other columns are not read."""
     return (_record(row, kind, path) for row in read_rows(path, kind.__struct_fields__))
+
+
+def read_items(path: Path) -> Iterator[SpokenItem]:
+    """A clean shard's items, without their audio."""
+    return (_record(row, SpokenItem, path) for row in read_rows(path, audio=False))
 
 
 def read_speech(path: Path) -> Iterator[tuple[SpokenItem, Samples]]:
@@ -167,9 +173,16 @@ def samples_of(row: dict[str, Any], path: Path) -> Samples:
     return samples
 
 
+def fields_of(row: Mapping[str, Any], kind: type[R]) -> dict[str, Any]:
+    """The cells of a shard's row that make a record of this kind."""
+    if kind is SpokenItem:
+        return SpokenItem.fields_in(row)
+    return {name: row[name] for name in kind.__struct_fields__ if name in row}
+
+
 def _record(row: dict[str, Any], kind: type[R], path: Path) -> R:
     try:
-        return msgspec.convert({name: row[name] for name in kind.__struct_fields__ if name in row}, kind)
+        return msgspec.convert(fields_of(row, kind), kind)
     except msgspec.ValidationError as error:
         raise _damaged(path, f"a row breaks the {kind.__name__} schema ({error})") from None
 

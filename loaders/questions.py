@@ -7,9 +7,12 @@ from itertools import takewhile
 from pathlib import Path
 from string import ascii_lowercase
 
-from bgmbench.loaders.answers import choices_of, gold_of
+from msgspec import structs
+
+from bgmbench.loaders.answers import choices_of, gold_of, has_reference
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.loaders.hub_tables import hub_table
+from bgmbench.loaders.own_columns import OwnColumns, own_cells
 from bgmbench.loaders.table_columns import Columns, Lookalike
 from bgmbench.loaders.user_tables import MISSING, Row, as_text, is_blank, read_table, rows_of
 from bgmbench.schemas.errors import InputError, Problems
@@ -39,26 +42,37 @@ def read_questions(setting: str, recipe: SettingRecipe, beside: Path, problems: 
         if name not in REQUIRED + OPTIONAL:
             raise InputError(f"`settings.{setting}.columns.{name}` is unknown; {suggest(name, [*REQUIRED, *OPTIONAL])}")
     licence = ("licence",) if recipe.file else ()
-    columns = Columns(REQUIRED, OPTIONAL, recipe.columns or {}, _LOOKALIKES, lambda names: (*licence, *_options(names)))
+    required = _required(recipe)
+    optional = tuple(name for name in REQUIRED + OPTIONAL if name not in required)
+    ours = Columns(required, optional, recipe.columns or {}, _LOOKALIKES, lambda names: (*licence, *_options(names)))
+    own = OwnColumns(setting, ours, () if recipe.dataset and recipe.keep is None else recipe.keep)
+    columns = replace(ours, also_read=lambda names: (*ours.also_read(names), *own.among(names)))
     table = beside / (recipe.file or "")
     if recipe.dataset:
         rows = rows_of(hub_table(recipe.dataset, recipe.config, recipe.split or "test"), columns)
     else:
         rows = read_table(table, columns, problems)
     places: dict[str, str] = {}
+    stored_as: dict[str, str] | None = None
     for row in rows:
-        if recipe.file and (own := spdx(row.stated("licence"))) not in ("", spdx(recipe.licence or "")):
+        stored_as = own.stored_names(row) if stored_as is None else stored_as
+        if recipe.file and (stated := spdx(row.stated("licence"))) not in ("", spdx(recipe.licence or "")):
             problems.append(
-                f'{table}: has the licence `{own}`; a setting has one, so put licence = "{own}" in its recipe'
+                f'{table}: has the licence `{stated}`; a setting has one, so put licence = "{stated}" in its recipe'
             )
         with problems.collecting(row.place):
-            row = _tidied(row)
+            row = _tidied(row, required)
             recording = _recording(row, table.parent)
             item_id = row.text("id") or _content_id(row, recording)
             if (first := places.setdefault(item_id, row.place)) != row.place:
                 repeated = f"the id `{item_id}`" if row.text("id") else "the question"
                 raise InputError(f"repeats {repeated} of {first}; change or remove one")
-            yield row.place, _item(setting, item_id, row, recipe, recording)
+            item = _item(setting, item_id, row, recipe, recording)
+            yield row.place, structs.replace(item, own_columns=own_cells(row, stored_as))
+
+
+def _required(recipe: SettingRecipe) -> tuple[str, ...]:
+    return REQUIRED if has_reference(recipe.answer_type) else ("question",)
 
 
 def _options(names: Collection[str]) -> Sequence[str]:
@@ -72,9 +86,11 @@ def _options(names: Collection[str]) -> Sequence[str]:
     return next((own for own in series if len(own) > 1), ())
 
 
-def _tidied(row: Row) -> Row:
+def _tidied(row: Row, required: Sequence[str]) -> Row:
     """The row with its options gathered in `choices`, and without the `NA` that stands for an empty optional cell."""
     cells = {name: cell for name, cell in row.cells.items() if not (name in OPTIONAL[1:] and _is_blank(cell))}
+    if "answer" not in required and _is_blank(cells.get("answer")):
+        cells["answer"] = ""
     if "choices" not in cells:
         names = _options(row.cells)
         cells["choices"] = options = [row.text(name) for name in names]
@@ -84,7 +100,7 @@ def _tidied(row: Row) -> Row:
         numbered = next((name for name in names if name.lstrip(ascii_lowercase + "_") == answer), None)
         if numbered and answer in options and row.text(numbered) != answer:
             raise InputError(f"the answer `{answer}` could be an option's number or its text; write its letter")
-    if row.text("answer") in MISSING and not (cells["choices"] or "answer_type" in cells):
+    if as_text(cells.get("answer")) in MISSING and not (cells["choices"] or "answer_type" in cells):
         raise InputError(
             f"`answer` is `{row.text('answer')}`; fill it in, or if that is it, set `answer_type` to word in its row"
         )
@@ -102,7 +118,7 @@ def _content_id(row: Row, recording: str | None) -> str:
 
 
 def _item(setting: str, item_id: str, row: Row, recipe: SettingRecipe, recording: str | None) -> Item:
-    if empty := [column for column in REQUIRED if not row.text(column)]:
+    if empty := [column for column in _required(recipe) if not row.text(column)]:
         raise InputError(*(f"`{column}` is empty; fill it in or remove the row" for column in empty))
     language = recipe.language or "en"
     gold = gold_of(row, recipe.answer_type, language)

@@ -63,10 +63,11 @@ AUDIO = Column("audio", "audio", "16 kHz mono 16-bit FLAC.")
 
 @cache
 def columns_of(kind: type[Record]) -> tuple[Column, ...]:
-    """A column for each field of a record, with the field's description."""
+    """A column for each field of a record, with the field's description. A dictionary is no column."""
     info = inspect.type_info(kind)
     assert isinstance(info, inspect.StructType)
-    return tuple(_column(field.name, field.type) for field in info.fields)
+    fields = (field for field in info.fields if not isinstance(field.type, inspect.DictType))
+    return tuple(_column(field.name, field.type) for field in fields)
 
 
 def as_row(record: Record) -> dict[str, Any]:

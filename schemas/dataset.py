@@ -1,9 +1,9 @@
 """A built dataset: its rows and its manifest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Final, Literal
 
-from msgspec.structs import force_setattr
+from msgspec.structs import asdict, force_setattr
 
 from bgmbench.schemas.items import AnswerType, LeftOut
 from bgmbench.schemas.recipe import Recipe
@@ -47,6 +47,7 @@ class GradedItem(Record, frozen=True, omit_defaults=True):
     voice: str | None = None
     flagged: Annotated[bool | None, about("Whether its speech failed the check. Null if it was not checked.")] = None
     language: Annotated[str, about("Its setting's, as a BCP 47 code.")] = "en"
+    own_columns: dict[str, str] = {}
 
 
 def answer_key_sha256(items: Iterable[GradedItem]) -> str:
@@ -70,7 +71,7 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
     text: Annotated[str, about("What the audio holds, in writing: the question, a line for each clip, or ABC.")]
     spoken_text: Annotated[str, about("The words that the voice was given.")]
     answer: Annotated[str, about("A number, a letter, words with alternatives after a bar, or IFEval's JSON.")]
-    answer_type: Annotated[AnswerType, about("`number`, `choice`, `word` or `ifeval`.")]
+    answer_type: Annotated[AnswerType, about("`number`, `choice`, `word`, `ifeval` or `no_reference`.")]
     choices: Annotated[tuple[str, ...], about("The options in order, or the possible words.")]
     licence: Annotated[str, about("The terms of this row: the question's and, in a mix, the track's.")]
     canary: Annotated[str | None, about("The source's marker against use in training.")]
@@ -90,6 +91,20 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
         None
     )
     words_answer: Annotated[str | None, about("The letter that the words claim, or several with bars between.")] = None
+    own_columns: dict[str, str] = {}
+    """The user's further columns, such as a difficulty. In a shard, each is a column of text."""
+
+    def as_columns(self) -> dict[str, Any]:
+        """Its cells in a shard. An empty cell of the user's own is null."""
+        cells = asdict(self)
+        own = cells.pop("own_columns")
+        return cells | {name: text or None for name, text in own.items()}
+
+    @staticmethod
+    def fields_in(row: Mapping[str, Any]) -> dict[str, Any]:
+        """The inverse of `as_columns`, for a row that may have a mix's columns too."""
+        own = {name: cell or "" for name, cell in row.items() if name not in STORED_COLUMNS}
+        return {name: row[name] for name in SpokenItem.__struct_fields__ if name in row} | {"own_columns": own}
 
     def input_sha256(self, audio_sha256: str) -> str:
         """A digest of all that a model is given when this item has that audio."""
@@ -101,7 +116,9 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
         texts, of_suite = (self.text, self.spoken_text), {name: getattr(self, name) for name in SUITE_COLUMNS}
         names, flagged = (self.setting, self.item_id, self.cluster), None if self.transcript is None else self.flagged
         spoken: dict[str, Any] = {"voice": self.voice, "flagged": flagged, "language": language}
-        return GradedItem(*names, *answer, self.licence, clean, *texts, **of_suite | spoken)
+        return GradedItem(
+            *names, *answer, self.licence, clean, *texts, **of_suite | spoken, own_columns=self.own_columns
+        )
 
 
 class Retake(Record, frozen=True):
@@ -131,6 +148,10 @@ class Mix(Record, frozen=True):
     gain: Annotated[int, about("The track's gain, times 65,536.", ge=1)]
     clipped_samples: Annotated[int, about("How many samples were held at full scale.", ge=0)]
     audio_sha256: Annotated[str, about("The SHA-256 of the samples, as little-endian 16-bit.", pattern=SHA256)]
+
+
+STORED_COLUMNS = frozenset({"audio", *SpokenItem.__struct_fields__, *Mix.__struct_fields__})
+"""Any other column in a shard of speech is the user's own."""
 
 
 class Track(Record, frozen=True, omit_defaults=True):
@@ -178,6 +199,7 @@ class Setting(Record, frozen=True, omit_defaults=True):
     answer_key_sha256: Annotated[str, about("A digest of its items' ids, clusters, answers and clean inputs.")]
     quality: SpeechQuality | None
     mixed: Annotated[bool, about("False where a background would change the answer. It is then only clean.")] = True
+    own_columns: Annotated[tuple[str, ...], about("The user's further columns, which its rows have as text.")] = ()
 
 
 class Voice(Record, frozen=True):
@@ -270,6 +292,11 @@ class Manifest(Record, frozen=True):
     def shared_settings(self) -> dict[str, Setting]:
         """The settings whose rows are there."""
         return {name: setting for name, setting in self.settings.items() if name not in self.withheld}
+
+    @property
+    def own_columns(self) -> list[str]:
+        """The user's further columns, of any setting whose rows are there."""
+        return list(dict.fromkeys(name for setting in self.shared_settings.values() for name in setting.own_columns))
 
     @property
     def mixed_speech(self) -> list[Shard]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bgmbench.schemas.records import Record
 
-AnswerType = Literal["ifeval", "choice", "number", "word"]
+AnswerType = Literal["ifeval", "choice", "number", "word", "no_reference"]
 """The list of answer types, each a module of `bgmbench.text.answers`. A table's row that states no type gets the
 first that recognises its answer, and `word` recognises any."""
 MAX_QUESTION_CHARACTERS = 10_000  # about ten minutes of speech; the longest upstream question has half as many
@@ -39,6 +39,7 @@ class Item(Record, frozen=True):
     words_answer: str | None = None
     language: str = "en"
     """Of its clips, as a BCP 47 code."""
+    own_columns: dict[str, str] = {}
 
 
 class LeftOut(Record, frozen=True):

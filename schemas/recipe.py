@@ -53,6 +53,10 @@ class SettingRecipe(Record, frozen=True):
     config: Text | None = None
     split: Text | None = None
     columns: Annotated[dict[str, Text], about("The source's name for each of our columns.")] | None = None
+    keep: (
+        Annotated[tuple[Text, ...], about("Its other columns to keep: by default all of a file, none of a dataset.")]
+        | None
+    ) = None
     request: Annotated[Text, about("Spoken after each question, such as how to answer.")] | None = None
     licence: Annotated[Text, about("The questions' licence; `private` blocks a public release.")] | None = None
     credit: Annotated[Text, about("Who made the questions.")] | None = None

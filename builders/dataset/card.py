@@ -48,10 +48,7 @@ def metadata(manifest: Manifest) -> dict[str, Any]:
         "tags": ["audio", "speech", "music", "benchmark", "bgmbench"],
         "configs": [_config(manifest, name) for name in names],
         # No row counts: they break `filters=`.
-        "dataset_info": [
-            {"config_name": name, "features": [each.card_feature for each in columns_for(name, manifest.recipe.suite)]}
-            for name in names
-        ],
+        "dataset_info": [{"config_name": name, "features": _features(manifest, name)} for name in names],
     }
 
 
@@ -70,7 +67,7 @@ def card_text(manifest: Manifest) -> str:
             genres=Counter(track.genre for track in music),
             mixed=mixed,
             setting=next(name for name in (*mixed, *manifest.settings) if name in manifest.shared_settings),
-            columns=columns_for(CLEAN, manifest.recipe.suite),
+            columns=columns_for(CLEAN, manifest.recipe.suite, manifest.own_columns),
             track_columns=columns_for(TRACKS),
             has_packaged=any(map(is_of_package, manifest.recordings)),
             credit_words=CREDIT_WORDS,
@@ -94,6 +91,11 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
     return templates
+
+
+def _features(manifest: Manifest, config: str) -> list[dict[str, Any]]:
+    """A shard has only its own setting's further columns, and `datasets` fills the others with null."""
+    return [column.card_feature for column in columns_for(config, manifest.recipe.suite, manifest.own_columns)]
 
 
 def _licence_fields(manifest: Manifest) -> dict[str, str]:

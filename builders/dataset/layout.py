@@ -1,5 +1,6 @@
 """Where a dataset's rows go, and which columns they have."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from bgmbench.schemas.records import digest
 ITEMS_PER_SHARD = 100  # about 250 MB for a genre of five tracks
 
 
-def columns_for(config: str, suite: str | None = None) -> list[Column]:
-    """The Parquet columns of a config. A suite's dataset has a few more than others."""
+def columns_for(config: str, suite: str | None = None, own: Iterable[str] = ()) -> list[Column]:
+    """The Parquet columns of a config. A suite's dataset has a few more than others. `own` are the user's."""
     if config == MIXES:
         return list(columns_of(Mix))
     if config == TRACKS:
@@ -22,7 +23,7 @@ def columns_for(config: str, suite: str | None = None) -> list[Column]:
         return [AUDIO, *(column for column in columns_of(Track) if column.name != "kind")]
     mix_only = [column for column in columns_of(Mix) if column.name not in SpokenItem.__struct_fields__]
     of_item = [column for column in columns_of(SpokenItem) if suite or column.name not in SUITE_COLUMNS]
-    return [AUDIO, *of_item, *mix_only]
+    return [AUDIO, *of_item, *mix_only, *(Column(name, "string", "From the table of questions.") for name in own)]
 
 
 @dataclass(frozen=True)

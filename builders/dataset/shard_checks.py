@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bgmbench.audio.mixing import Loop, Speech
 from bgmbench.audio.samples import sha256
 from bgmbench.builders.dataset.shards import clean_row, mix_row
-from bgmbench.loaders.dataset import Dataset, read_loops, read_rows, samples_of
+from bgmbench.loaders.dataset import Dataset, fields_of, read_loops, read_rows, samples_of
 from bgmbench.schemas.dataset import CLEAN, MIXES, RETAKES, Mix, Shard, SpokenItem, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.records import R, parse
@@ -105,4 +105,4 @@ def _differs(row: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
 
 
 def _record(row: Mapping[str, Any], kind: type[R], shard: Shard) -> R:
-    return parse({name: row[name] for name in kind.__struct_fields__ if name in row}, kind, shard.path)
+    return parse(fields_of(row, kind), kind, shard.path)

@@ -7,6 +7,8 @@ from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from bgmbench.audio.mixing import Speech
 from bgmbench.audio.samples import Samples, sha256, to_flac
 from bgmbench.builders.backgrounds.tracks import Background
@@ -14,9 +16,9 @@ from bgmbench.builders.dataset.layout import ITEMS_PER_SHARD, PlannedShard, colu
 from bgmbench.builders.dataset.mixes import Mixer
 from bgmbench.builders.settings.retakes import Retakes
 from bgmbench.builders.speech.takes import Take
-from bgmbench.loaders.dataset import read_loops, read_records, read_speech
+from bgmbench.loaders.dataset import read_items, read_loops, read_speech
 from bgmbench.schemas import licences
-from bgmbench.schemas.columns import as_row, write_parquet
+from bgmbench.schemas.columns import Column, as_row, write_parquet
 from bgmbench.schemas.dataset import CLEAN, MIXES, RETAKES, ROOM, ROOMS, TRACKS, Mix, Shard, SpokenItem, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.recipe import Recipe
@@ -81,30 +83,32 @@ def mix_jobs(
     rule = (recipe.seed, recipe.snr_db, recipe.snr_basis)
     for clean in (shard for shard in stems if shard.config == CLEAN):
         speech = file(clean.path)
-        items = list(read_records(speech, SpokenItem))
+        items = list(read_items(speech))
+        columns = columns_for(CLEAN, recipe.suite, items[0].own_columns)
         spoken = partial(_kept_speech if _length(items) <= MOST_KEPT_SAMPLES else _speech, speech)
         for music in (shard for shard in stems if shard.has_backgrounds):
             own = [track for track in tracks if track.genre == music.genre]
             inputs = (clean.path, rule, [(track.track_id, track.audio_sha256, track.licence) for track in own])
             configs = (MIXES,) if stems_only else (MIXES, music.genre)
             planned = tuple(PlannedShard.of(config, clean.split, music.genre, clean.part, inputs) for config in configs)
-            write = partial(_write_mixes, planned, recipe, spoken, file(music.path), own)
+            write = partial(_write_mixes, planned, recipe, columns, spoken, file(music.path), own)
             yield ShardJob(planned, write, 0 if stems_only else _length(items) * len(own))
 
 
 def clean_row(item: SpokenItem) -> Row:
     """The item's row in the config `clean`, without its audio."""
-    return as_row(item) | {"condition": CLEAN, "genre": CLEAN, "audio_sha256": item.speech_sha256}
+    return item.as_columns() | {"condition": CLEAN, "genre": CLEAN, "audio_sha256": item.speech_sha256}
 
 
 def retake_row(twin: SpokenItem, condition: str, retake: SpokenItem) -> Row:
     """The retake's row in the config `retakes`, without its audio. `speech_sha256` names the clean twin, as ever."""
-    return clean_row(retake) | {"condition": condition, "genre": RETAKES, "speech_sha256": twin.speech_sha256}
+    row = clean_row(replace(retake, own_columns=twin.own_columns))
+    return row | {"condition": condition, "genre": RETAKES, "speech_sha256": twin.speech_sha256}
 
 
 def mix_row(item: SpokenItem, track: Track, mix: Mix) -> Row:
     """The mix's row in its genre's config, without its audio."""
-    return as_row(item) | as_row(mix) | {"licence": licences.of_mix(item.licence, track.licence)}
+    return item.as_columns() | as_row(mix) | {"licence": licences.of_mix(item.licence, track.licence)}
 
 
 def _write_tracks(shard: PlannedShard, backgrounds: Sequence[Background], folder: Path) -> None:
@@ -119,12 +123,14 @@ def _write_speech(shard: PlannedShard, rows: Sequence[tuple[Row, Take]], folder:
             raise InputError(f"{item.item_id}: its speech changed during the build; run the command again")
         return _with_audio(row, samples)
 
-    write_parquet(folder / shard.path, columns_for(CLEAN, rows[0][1].spoken.suite), starmap(whole, rows))
+    first = SpokenItem.fields_in(rows[0][0])
+    write_parquet(folder / shard.path, columns_for(CLEAN, first["suite"], first["own_columns"]), starmap(whole, rows))
 
 
 def _write_mixes(
     planned: Sequence[PlannedShard],
     recipe: Recipe,
+    columns: Sequence[Column],
     spoken: Callable[[], Iterable[Spoken]],
     music: Path,
     tracks: Sequence[Track],
@@ -141,7 +147,7 @@ def _write_mixes(
 
     rows = mixed()
     for shard in planned[1:]:
-        write_parquet(folder / shard.path, columns_for(shard.config, recipe.suite), starmap(_with_audio, rows))
+        write_parquet(folder / shard.path, columns, starmap(_with_audio, rows))
     for _ in rows:  # where no audio is stored, the mixes are still made, for their hashes
         pass
     write_parquet(folder / planned[0].path, columns_for(MIXES), parameters)

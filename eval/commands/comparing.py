@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from bgmbench.eval.grading.scorer import ScoreFunction, Scorer, scorer_of
 from bgmbench.eval.panels.panel import Panel, on_shared, without_twins
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.reporting.inputs import read_inputs
@@ -36,15 +37,17 @@ class Comparison:
         return "\n".join(self.lines)
 
 
-def compare(first: str | Path, second: str | Path) -> Comparison:
+def compare(first: str | Path, second: str | Path, *, scorer: str | ScoreFunction | None = None) -> Comparison:
     """Pairs two run folders, or two tables of scores, on the settings, items and tracks that both have.
 
     Settings are weighted equally, and only the plain strategy counts. The two may have the same model's name.
+    `scorer` is as in `report`.
 
     >>> print(compare("run", "run").lines[0])
     At +10 dB SNR, the second is neither more accurate nor steadier, as far as these questions show.
     """
-    sides = [_panels_of(Path(path)) for path in (first, second)]
+    own_scorer = scorer_of(scorer)
+    sides = [_panels_of(Path(path), own_scorer) for path in (first, second)]
     couples = {name: (own, sides[1][name]) for name, own in sides[0].items() if name in sides[1]}
     if other := next((one for one, two in couples.values() if not one.has_same_audio(two)), None):
         raise InputError(
@@ -66,11 +69,15 @@ def compare(first: str | Path, second: str | Path) -> Comparison:
         asked = sum(panel.music.count + panel.music.missing for panel in side.values())
         if left := asked - sum(panel.music.count for panel in kept):
             lines.append(f"{left:,} of the {asked:,} pairs of {path} are left out, as one of the runs lacks them.")
+    lines += [f"Graded by the scorer {own_scorer.label}."] if own_scorer else []
     return Comparison(_verdict(by_view[0]), rows, lines)
 
 
-def _panels_of(path: Path) -> dict[tuple[str, float | None], Panel]:
-    panels = [panel for panel in Evidence(read_inputs([path]).panels, {}, {}).paired if panel.strategy == PLAIN]
+def _panels_of(path: Path, scorer: Scorer | None) -> dict[tuple[str, float | None], Panel]:
+    inputs = read_inputs([path], scorer)
+    if inputs.unreferenced and not inputs.panels:
+        raise InputError(f"{path}: its questions have no reference answer, and so no accuracy; use `bgmbench report`")
+    panels = [panel for panel in Evidence(inputs.panels, {}, {}).paired if panel.strategy == PLAIN]
     if len({panel.model for panel in panels}) > 1:
         raise InputError(f"{path}: has several models; put each in a table of its own, or use `bgmbench report`")
     return {(panel.setting, panel.snr_db): panel for panel in without_twins(panels)}

@@ -35,11 +35,15 @@ def grade(response: str, answer: str, answer_type: str, choices: Sequence[str] =
     Grade(correct=True, extracted='3.5')
     """
     kind, gold = answer_type_named(answer_type), gold_answer(answer, choices, language)
+    if not kind.has_reference:
+        raise InputError(f"a question of the type {answer_type} has no right answer, so a response has no grade")
     return _compared(kind.check(gold), kind.read(_visible(response), gold))
 
 
 def grade_item(response: str, item: GradedItem) -> Grade:
-    """`grade`, against an item of a run."""
+    """`grade`, against an item of a run. Without a reference answer, only `extracted` means anything."""
+    if not (kind := answer_type_named(item.answer_type)).has_reference:
+        return Grade(False, kind.extract(_visible(response), gold_answer("")))
     return grade(response, item.answer, item.answer_type, item.choices, language=item.language)
 
 

@@ -7,6 +7,7 @@ from bgmbench.eval.grading import GRADER_VERSION
 from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.runs.merging import only
 from bgmbench.eval.stats.intervals import SEED
+from bgmbench.loaders.answers import has_reference
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import Manifest
@@ -41,6 +42,8 @@ def why_unfit(dataset: Dataset, name: str) -> str | None:
         return "a leaderboard holds its ranked questions, so their licence must allow sharing"
     if not setting.mixed or not mean_tracks(manifest):
         return "a leaderboard ranks by accuracy under music, so its questions must have music behind them"
+    if not has_reference(manifest.recipe.settings[name].answer_type):
+        return "a leaderboard ranks by accuracy, so its questions must have reference answers"
     if manifest.recipe.suite == "paradox" and all(item.words_answer == item.answer for item in dataset.items(name)):
         return "twins whose words agree with the voice are a control, and in no mean"
     return None

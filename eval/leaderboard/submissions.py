@@ -3,6 +3,7 @@
 Each setting stands alone, so that a run can arrive in parts, and from the folders of different builds.
 """
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 from msgspec.structs import replace
 
 from bgmbench.eval.grading import GRADER_VERSION
+from bgmbench.eval.panels.distances import unreferenced_settings
 from bgmbench.eval.panels.scores import Score, graded
 from bgmbench.eval.runs.folder import RunFolder
 from bgmbench.eval.runs.joining import by_model
@@ -26,6 +28,8 @@ from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.leaderboard import LEADERBOARD_FORMAT, SharedScore, Submission
 from bgmbench.schemas.records import digest, read_document, write_document
 from bgmbench.schemas.run import Key, Response, Run
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -96,9 +100,17 @@ def run_id(run: Run, submitter: str) -> str:
 
 
 def packed(folders: Sequence[RunFolder], submitter: str, scratch: Path) -> Iterator[Part]:
-    """Writes each setting that has a response to `scratch`."""
+    """Writes each setting that has a response, and reference answers, to `scratch`."""
     for run, answers in by_model(folders):
-        for setting in dict.fromkeys(item.setting for item in run.items):
+        left_out = unreferenced_settings(run)
+        if left_out and all(item.setting in left_out for item in run.items):
+            raise InputError(
+                f"{run.model.name}: its questions have no reference answer, and a leaderboard holds accuracies; "
+                "share a report instead"
+            )
+        for setting in sorted(left_out):
+            logger.warning("%s: is not submitted, because its questions have no reference answer.", setting)
+        for setting in dict.fromkeys(item.setting for item in run.items if item.setting not in left_out):
             part = Part(run_id(run, submitter), setting, scratch)
             _write(part, only(run, setting), answers(setting), submitter)
             if part.answered:
@@ -119,7 +131,7 @@ def _write(part: Part, run: Run, responses: Iterable[Response], submitter: str) 
         scores = (key._asdict() | score._asdict() for key, score in graded(run, responses))
         write_parquet(part.rows, columns_of(SharedScore), scores)
         withheld = {"answer": "", "choices": (), "text": "", "spoken_text": "", "words_answer": None}
-        blank = replace(run, items=tuple(replace(item, **withheld) for item in run.items))
+        blank = replace(run, items=tuple(replace(item, own_columns={}, **withheld) for item in run.items))
         write_document(part.description, Submission(LEADERBOARD_FORMAT, submitter, GRADER_VERSION, blank))
     else:
         write_parquet(part.rows, columns_of(Response), map(as_row, responses))

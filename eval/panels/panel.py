@@ -84,6 +84,8 @@ class Panel:
     """Every condition that was asked, other than the tracks and the clean clip."""
     controls_sampled: bool = False
     """Whether the controls were asked of a random sample of the items, by plan."""
+    measure: str = "correct"
+    """What its pairs compare: the grade, or `word_distance` for questions that have no reference answer."""
 
     @property
     def condition(self) -> str:
@@ -126,7 +128,11 @@ class Panel:
 
     @cached_property
     def repeats(self) -> Pairs:
-        return self._pairs([column for column in self.columns if column.probe == self.probe and column.repeat])
+        return self.pairs_in(self.repeat_columns)
+
+    @property
+    def repeat_columns(self) -> list[Column]:
+        return sorted((c for c in self.columns if c.probe == self.probe and c.repeat), key=lambda c: c.repeat)
 
     @cached_property
     def placebo(self) -> Pairs:
@@ -207,13 +213,22 @@ class Panel:
 
     def under(self, tracks: Sequence[str]) -> Pairs:
         """The pairs under these tracks."""
-        return self._pairs([Column(self.probe, track, self.snr_db) for track in tracks], tracks)
+        return self.pairs_in([Column(self.probe, track, self.snr_db) for track in tracks], tracks)
 
     def under_each(self, conditions: Sequence[str]) -> Pairs:
         """The pairs under these conditions, which are all of one family."""
-        named = {name: self._named(name) for name in conditions}
-        columns = [Column(self.probe, name, self.snr_db if own.takes_snr else None) for name, (own, _) in named.items()]
-        return self._pairs(columns, [track for own, track in named.values() if own.takes_track])
+        tracks = [track for own, track in map(self._named, conditions) if own.takes_track]
+        return self.pairs_in(self.columns_under(conditions), tracks)
+
+    def columns_under(self, conditions: Sequence[str]) -> list[Column]:
+        """The column of each condition, at this panel's SNR if it takes one."""
+        named = {name: self._named(name).condition for name in conditions}
+        return [Column(self.probe, name, self.snr_db if own.takes_snr else None) for name, own in named.items()]
+
+    def pairs_in(self, columns: Sequence[Column], tracks: Sequence[str] = ()) -> Pairs:
+        """The pairs in these columns. `tracks` has the track of each, if they take one."""
+        artists = tuple(self.artists.get(track, track) for track in tracks)
+        return Pairs(self.clean, self._grid(columns), self.clusters, tuple(tracks), self.seed, self.measure, artists)
 
     def asking(self, probe: str) -> "Panel":
         """The same items and tracks under another probe. What was not asked is empty."""
@@ -242,10 +257,6 @@ class Panel:
     def _grid(self, columns: Sequence[Column]) -> Grid:
         return self.grid.columns([self.columns.get(column, -1) for column in columns])
 
-    def _pairs(self, columns: Sequence[Column], tracks: Sequence[str] = ()) -> Pairs:
-        artists = tuple(self.artists.get(track, track) for track in tracks)
-        return Pairs(self.clean, self._grid(columns), self.clusters, tuple(tracks), self.seed, artists=artists)
-
     def _named(self, condition: str) -> Named:
         return self.others.get(condition) or condition_named(condition, self.genres)
 
@@ -263,6 +274,12 @@ def grouped(panels: Iterable[Panel], label: Callable[[Panel], Label]) -> dict[La
 
 def by_model(panels: Iterable[Panel]) -> dict[str, list[Panel]]:
     return grouped(panels, lambda panel: panel.model)
+
+
+def with_conditions(panels: Sequence[Panel]) -> list[Panel]:
+    """Those that together have every pair: the panels under backgrounds, and a clean one whose setting has none."""
+    mixed = {(panel.model, panel.setting, panel.strategy) for panel in panels if panel.mixed}
+    return [panel for panel in panels if panel.mixed or (panel.model, panel.setting, panel.strategy) not in mixed]
 
 
 def without_twins(panels: Sequence[Panel]) -> list[Panel]:

@@ -4,7 +4,8 @@ import hashlib
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import starmap
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import msgspec
 from bgmbench.eval.grading import GRADER_VERSION, grade_last_number
 from bgmbench.eval.grading.grades import gold_of, grade_item
 from bgmbench.eval.grading.judge import judge_prompt, verdict_of
+from bgmbench.eval.grading.scorer import Scorer
 from bgmbench.eval.grading.thinking import without_thinking
 from bgmbench.eval.panels.all_cores import on_all_cores
 from bgmbench.eval.panels.cache import CacheFile, code_version
@@ -34,8 +36,8 @@ SHORT_BUDGET = 64
 class Score(NamedTuple):
     """What the analyses need of a response. None means that it is not known, or does not apply."""
 
-    correct: bool
-    unparsed: bool = False
+    correct: bool | None
+    unparsed: bool | None = False
     truncated: bool = False
     clipped: bool = False
     fingerprint: int | None = None
@@ -60,6 +62,8 @@ class Score(NamedTuple):
     """How many responses were asked for this one score."""
     tokens: int | None = None
     """What the model wrote in all of them."""
+    word_distance: float | None = None
+    """From its clean twin's response, from 0 to 1. Only a question without a reference answer has one."""
 
 
 class _Reply(NamedTuple):
@@ -90,17 +94,28 @@ def graded(
 
     A truncated response is graded on its text, and an unparsed one is wrong. A vote is graded once it is whole.
     """
+    return ((key, score) for key, score, _ in graded_with_answers(run, responses, verdicts, cached=cached))
+
+
+def graded_with_answers(
+    run: Run,
+    responses: Iterable[Response],
+    verdicts: Mapping[str, str] | None = None,
+    *,
+    cached: bool = True,
+    scorer: Scorer | None = None,
+) -> Iterator[tuple[Key, Score, str | None]]:
+    """`graded`, with the answer that was extracted. A `scorer` grades in place of the rules, and is never cached."""
     items = {(item.setting, item.item_id): item for item in run.items}
     polls: dict[Key, dict[int, _Ballot]] = defaultdict(dict)
-    for key, clipped, ballot in _ballots(run, responses, verdicts or {}, cached):
-        score = ballot.score
+    for key, clipped, ballot in _ballots(run, responses, verdicts or {}, cached and not scorer, scorer):
         if (votes := strategy_of(key.strategy).votes) > 1:
             vote, key = key.vote, key._replace(vote=0)
             polls[key][vote] = ballot
             if len(polls[key]) < votes:
                 continue
-            score = _vote_score([each for _, each in sorted(polls.pop(key).items())], items[key.setting, key.item_id])
-        yield key, score._replace(clipped=True) if clipped else score
+            ballot = _vote([each for _, each in sorted(polls.pop(key).items())], items[key.setting, key.item_id])
+        yield key, ballot.score._replace(clipped=True) if clipped else ballot.score, ballot.pick
 
 
 def with_missing(run: Run, scores: Iterable[tuple[Key, Score]]) -> dict[Key, Score | None]:
@@ -115,7 +130,7 @@ def with_missing(run: Run, scores: Iterable[tuple[Key, Score]]) -> dict[Key, Sco
 
 
 def _ballots(
-    run: Run, responses: Iterable[Response], verdicts: Mapping[str, str], cached: bool
+    run: Run, responses: Iterable[Response], verdicts: Mapping[str, str], cached: bool, scorer: Scorer | None
 ) -> Iterator[tuple[Key, bool, _Ballot]]:
     """With each its key, and whether its audio was clipped. No text is held longer than its grading takes."""
     items = {(item.setting, item.item_id): (item, hashlib.sha256(msgspec.json.encode(item))) for item in run.items}
@@ -144,7 +159,8 @@ def _ballots(
 
     grown = set[str]()
     try:
-        for ballot in on_all_cores(_ballot, ungraded()):
+        # A user's function may be neither picklable nor safe to run twice at once.
+        for ballot in (starmap if scorer else on_all_cores)(partial(_ballot, scorer=scorer), ungraded()):
             setting, name = due.popleft()
             known[setting][name] = ballot
             grown.add(setting)
@@ -173,7 +189,7 @@ def _reply(response: Response, text: str, item: GradedItem, verdicts: Mapping[st
     )
 
 
-def _ballot(reply: _Reply, item: GradedItem) -> _Ballot:
+def _ballot(reply: _Reply, item: GradedItem, scorer: Scorer | None = None) -> _Ballot:
     def mapped_back(letter: str | None) -> str | None:
         shown = dict(zip(ascii_uppercase, reply.order or range(len(item.choices) or 26), strict=False))
         return ascii_uppercase[shown[letter]] if letter in shown else None
@@ -181,6 +197,10 @@ def _ballot(reply: _Reply, item: GradedItem) -> _Ballot:
     if reply.is_transcript:
         errors = _word_error_rate(item.spoken_text, item.language, without_thinking(reply.text))
         return _Ballot(Score(errors == 0, not reply.text.strip(), reply.truncated, word_error_rate=errors))
+    if not answer_type_named(item.answer_type).has_reference:
+        return _Ballot(_without_reading(reply, None, item))
+    if scorer:
+        return _Ballot(_without_reading(reply, scorer.is_correct(reply.text, item), item))
     result = grade_item(reply.text, item)
     score = _score(reply, result.correct, result.extracted, item)
     if not answer_type_named(item.answer_type).picks_option:
@@ -188,6 +208,13 @@ def _ballot(reply: _Reply, item: GradedItem) -> _Ballot:
     verdict = verdict_of(reply.judges_reply, item.choices) if reply.judges_reply else None
     pick, judges_pick = mapped_back(result.extracted), mapped_back(verdict)
     return _Ballot(_with_picks(score, pick, judges_pick, verdict is not None, item), pick, judges_pick)
+
+
+def _without_reading(reply: _Reply, correct: bool | None, item: GradedItem) -> Score:
+    """What is known of a reply without extracting an answer from it."""
+    errors = None if reply.heard is None else _word_error_rate(item.spoken_text, item.language, reply.heard)
+    score = Score(correct, None, reply.truncated, fingerprint=_fingerprint(reply.text), word_error_rate=errors)
+    return score._replace(requests=1, tokens=reply.tokens)
 
 
 def _score(reply: _Reply, correct: bool, extracted: str | None, item: GradedItem) -> Score:
@@ -201,22 +228,16 @@ def _score(reply: _Reply, correct: bool, extracted: str | None, item: GradedItem
     elif tokens is not None:
         within = correct and tokens <= SHORT_BUDGET and not reply.truncated
         first = correct if tokens <= SHORT_BUDGET else None
-    return Score(
-        correct,
-        extracted is None,
-        reply.truncated,
-        fingerprint=_fingerprint(text),
+    return _without_reading(reply, correct, item)._replace(
+        unparsed=extracted is None,
         answer_fingerprint=_fingerprint(extracted),
         within_64_tokens=within,
         first_64_tokens=first,
         last_number=grade_last_number(text, item.answer, language=item.language).correct if has_last else None,
-        word_error_rate=None if reply.heard is None else _word_error_rate(item.spoken_text, item.language, reply.heard),
-        requests=1,
-        tokens=tokens,
     )
 
 
-def _vote_score(ballots: Sequence[_Ballot], item: GradedItem) -> Score:
+def _vote(ballots: Sequence[_Ballot], item: GradedItem) -> _Ballot:
     pick, judges_pick = majority([each.pick for each in ballots]), majority([each.judges_pick for each in ballots])
     counts = [each.score.tokens for each in ballots if each.score.tokens is not None]
     score = Score(
@@ -227,9 +248,9 @@ def _vote_score(ballots: Sequence[_Ballot], item: GradedItem) -> Score:
         requests=len(ballots),
         tokens=sum(counts) if len(counts) == len(ballots) else None,
     )
-    if not answer_type_named(item.answer_type).picks_option:
-        return score
-    return _with_picks(score, pick, judges_pick, all(each.score.judged is not None for each in ballots), item)
+    if answer_type_named(item.answer_type).picks_option:
+        score = _with_picks(score, pick, judges_pick, all(each.score.judged is not None for each in ballots), item)
+    return _Ballot(score, pick, judges_pick)
 
 
 def _with_picks(score: Score, pick: str | None, judges_pick: str | None, is_judged: bool, item: GradedItem) -> Score:

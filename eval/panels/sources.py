@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 
 from bgmbench.audio.conditions import CONDITIONS, MUSIC, TRACK, Named, condition_named
+from bgmbench.eval.panels.distances import unreferenced_settings
 from bgmbench.eval.panels.panel import BASIS, Column, Panel, PanelItem
 from bgmbench.eval.panels.scores import Score
 from bgmbench.eval.protocol.probes import ANSWER, PROBES
@@ -23,8 +24,12 @@ from bgmbench.text.answers import answer_type_named
 _UNANSWERED = (None,) * len(Score._fields)
 
 
-def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> Iterator[Panel]:
-    """For each setting, strategy, probe and SNR of a run. A score of None is missing."""
+def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED, by: Sequence[str] = ()) -> Iterator[Panel]:
+    """For each setting, strategy, probe and SNR of a run. A score of None is missing.
+
+    `by` names those of the items' own columns that become labels.
+    """
+    unreferenced = unreferenced_settings(run)
     groups: dict[tuple[str, str], list[Key]] = defaultdict(list)
     for key in scores:
         groups[key.setting, key.strategy].append(key)
@@ -44,7 +49,7 @@ def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> It
                 snr_db=None,
                 probe=ANSWER.name,
                 strategy=strategy,
-                items=tuple(map(_item, own)),
+                items=tuple(_item(item, by) for item in own),
                 genres=genres,
                 added_genres=run.added_genres,
                 audio={("dataset", ""): f"{run.dataset.name} {run.dataset.seed}", BASIS: run.dataset.snr_basis}
@@ -56,6 +61,7 @@ def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED) -> It
                 kinds={track.track_id: track.kind for track in run.tracks if track.kind != MUSIC},
                 artists={track.track_id: track.artist for track in run.tracks if track.artist},
                 controls_sampled=any(plan.controlled and setting in plan.controlled for plan in run.plans),
+                measure="word_distance" if setting in unreferenced else "correct",
             )
         )
 
@@ -92,10 +98,11 @@ def _column(key: Key, named: Named) -> Column:
     return Column(key.probe, key.condition, key.snr_db if named.condition.takes_snr else None, key.repeat)
 
 
-def _item(item: GradedItem) -> PanelItem:
+def _item(item: GradedItem, by: Sequence[str]) -> PanelItem:
     of_suite = {name: getattr(item, name) for name in SUITE_COLUMNS}
     check = {True: "flagged", False: "passed", None: None}[item.flagged]
-    labels = {name: value for name, value in {"voice": item.voice, "speech_check": check}.items() if value}
+    cells = {"voice": item.voice, "speech_check": check} | {name: item.own_columns.get(name) for name in by}
+    labels = {name: value for name, value in cells.items() if value}
     return PanelItem(item.item_id, item.cluster, item.answer, _chance(item), **of_suite, labels=labels)
 
 

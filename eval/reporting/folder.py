@@ -1,11 +1,12 @@
 """A report's folder, which holds nothing of the report before it: an old table would pass for a new one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from bgmbench.schemas.dataset import CARD
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.files import PARTIAL, holds_files, write_file
+from bgmbench.schemas.files import PARTIAL, holds_files, replacing, write_file
 
 WRITTEN = ".report-files"
 
@@ -30,13 +31,17 @@ def changes(
     return written, [name for name in there if name in listed and name not in own]
 
 
-def write(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Puts `files` in place of the last report's."""
+def write(folder: Path, files: Mapping[str, bytes], streamed: Mapping[str, Callable[[BinaryIO], None]]) -> None:
+    """Puts these files in place of the last report's. Each of `streamed` is too large to hold, and writes itself."""
+    files = {**files, **dict.fromkeys(streamed, b"")}
     there = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
     there |= {name for name in files if (folder / name).exists()}  # some file systems ignore case
     listing = (folder / WRITTEN).read_text(encoding="utf-8") if WRITTEN in there else ""
     written, stale = changes(folder, files, there, listing)
-    for path in [*(folder / name for name in stale), *folder.rglob(PARTIAL)]:  # a killed report leaves the latter
-        path.unlink()
-    for name, content in written.items():
-        write_file(folder / name, content)
+    for path in [*(folder / name for name in (*stale, *streamed)), *folder.rglob(PARTIAL)]:  # left by a killed report
+        path.unlink(missing_ok=True)
+    for name in (name for name in written if name not in streamed):
+        write_file(folder / name, written[name])
+    for name, write_to in streamed.items():
+        with replacing(folder / name) as file:
+            write_to(file)

@@ -1,19 +1,23 @@
 """What a report is made from: run folders and tables of scores."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from bgmbench.eval.grading.scorer import Scorer
+from bgmbench.eval.panels.distances import distances
+from bgmbench.eval.panels.labels import own_labels
 from bgmbench.eval.panels.panel import BASIS, Panel, grouped
-from bgmbench.eval.panels.scores import graded, with_missing
+from bgmbench.eval.panels.scores import Score, graded_with_answers, with_missing
 from bgmbench.eval.panels.sources import panels, table_panels
+from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.eval.runs.folder import RunFolder, runs_in
 from bgmbench.eval.runs.joining import Answers, by_model
 from bgmbench.eval.tables.common.rows import ALL
 from bgmbench.loaders.scores import read_scores
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.run import Run
+from bgmbench.schemas.run import Key, Run
 
 
 @dataclass(frozen=True)
@@ -23,10 +27,16 @@ class Inputs:
     """Each model's run, and a reader of its answers."""
     panels: list[Panel]
     judge: str | None
+    unreferenced: list[Panel] = field(default_factory=list)
+    """The panels of questions without a reference answer. They have no grades, and are not among `panels`."""
+    extracted: Mapping[int, str] = field(default_factory=dict)
+    """Each answer that was read from a response, by its `answer_fingerprint`."""
+    own_labels: tuple[str, ...] = ()
+    """The user's columns that the panels' items have as labels."""
 
 
-def read_inputs(paths: Sequence[Path]) -> Inputs:
-    """Grades what the paths hold: runs, folders of runs, and tables of scores."""
+def read_inputs(paths: Sequence[Path], scorer: Scorer | None = None, by: Sequence[str] = ()) -> Inputs:
+    """Grades what the paths hold: runs, folders of runs, and tables of scores. `by` names columns to label items by."""
     if not paths:
         raise InputError("no run was given; name one or more run folders or tables of scores")
     if absent := [path for path in paths if not path.exists()]:
@@ -36,15 +46,37 @@ def read_inputs(paths: Sequence[Path]) -> Inputs:
     verdicts: dict[str, dict[str, str]] = defaultdict(dict)
     for folder in folders:
         verdicts[folder.description().model.name] |= folder.verdicts()
-    scores = ((run, with_missing(run, graded(run, answers(), verdicts[run.model.name]))) for run, answers in runs)
-    sources = [(f"the run of `{run.model.name}`", list(panels(run, own))) for run, own in scores] + [
+    labels, extracted = own_labels(by, [run for run, _ in runs]), dict[int, str]()
+    if scorer and (fault := next(_unscorable(paths, [run for run, _ in runs]), None)):
+        raise InputError(f"--scorer: {fault}; leave out that, or the scorer")
+
+    def scores_of(run: Run, answers: Answers) -> Iterator[tuple[Key, Score]]:
+        apart = dict(distances(run, answers))
+        for key, score, answer in graded_with_answers(run, answers(), verdicts[run.model.name], scorer=scorer):
+            if answer is not None and score.answer_fingerprint is not None:
+                extracted[score.answer_fingerprint] = answer
+            yield key, score._replace(word_distance=apart[key]) if key in apart else score
+
+    scores = ((run, with_missing(run, scores_of(run, answers))) for run, answers in runs)
+    sources = [(f"the run of `{run.model.name}`", list(panels(run, own, by=labels))) for run, own in scores] + [
         (str(path), [panel for scored in read_scores(path) for panel in table_panels(scored)])
         for path in paths
         if not path.is_dir()
     ]
     _check_together(sources)
     models = grouped((panel for _, own in sources for panel in own), lambda panel: panel.model)
-    return Inputs(folders, runs, [panel for own in models.values() for panel in own], _judge_of(folders))
+    kinds = grouped((panel for own in models.values() for panel in own), lambda panel: panel.measure == "correct")
+    return Inputs(folders, runs, kinds.get(True, []), _judge_of(folders), kinds.get(False, []), extracted, labels)
+
+
+def _unscorable(paths: Sequence[Path], runs: Sequence[Run]) -> Iterator[str]:
+    """What a scorer cannot grade, as it says only whether a response is right, and not which answer it gives."""
+    yield from (f"{path} is a table of scores, which has no responses" for path in paths if not path.is_dir())
+    for run in runs:
+        voting = (name for plan in run.plans for name in plan.strategies if strategy_of(name).votes > 1)
+        yield from (f"`{run.model.name}` was asked with `{name}`, whose votes need answers" for name in voting)
+        of_suites = (item.setting for item in run.items if item.suite)
+        yield from (f"{name} is of a suite, whose tables need the option that was picked" for name in of_suites)
 
 
 def _judge_of(folders: Sequence[RunFolder]) -> str | None:

@@ -5,17 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from bgmbench.audio.features import Features
+from bgmbench.eval.grading.scorer import Scorer
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.tables import (
     accuracy,
     causes,
     choosing,
+    consistency,
     contrasts,
     diagnostics,
     families,
     genres,
     listening,
     overall,
+    own_scorer,
     paradoxes,
     probes,
     ranking,
@@ -47,19 +50,25 @@ TABLES: dict[str, Table[Any]] = {
         *(choosing.DIMENSIONS, choosing.CANDIDATES, choosing.POSITIONS, choosing.CHOOSE_MUSIC),
         *(paradoxes.PARADOX, paradoxes.PARADOX_MUSIC, listening.LISTENING, listening.ERRORS),
         *(listening.ANSWERABLE, listening.ANSWERABLE_COUNTS, listening.ANSWERABLE_ITEMS),
-        *(accuracy.ACCURACY_TABLE, strategies.STRATEGIES, accuracy.JUDGE),
+        *(accuracy.ACCURACY_TABLE, strategies.STRATEGIES, accuracy.JUDGE, consistency.CONSISTENCY, own_scorer.SCORER),
     )
 }
 """In the order of the page."""
 
 
 def findings(
-    panels: Sequence[Panel], tracks: Mapping[str, Track], features: Mapping[str, Features], judge: str | None = None
+    panels: Sequence[Panel],
+    tracks: Mapping[str, Track],
+    features: Mapping[str, Features],
+    judge: str | None = None,
+    unreferenced: Sequence[Panel] = (),
+    scorer: Scorer | None = None,
 ) -> Findings:
-    """A table that the panels cannot fill is empty."""
-    evidence = Evidence(panels, tracks, features, judge)
-    tables = {name: _rows(table, evidence) for name, table in TABLES.items()}
-    return Findings(tables, _lead(tables, {panel.suite for panel in panels}))
+    """A table that the panels cannot fill is empty. Those without reference answers are only in `consistency`."""
+    evidence, apart = Evidence(panels, tracks, features, judge), Evidence(unreferenced, {}, {})
+    tables = {name: _rows(own, apart if own is consistency.CONSISTENCY else evidence) for name, own in TABLES.items()}
+    lead = "consistency" if unreferenced and not panels else _lead(tables, {panel.suite for panel in panels})
+    return Findings(own_scorer.as_scored_by(scorer, tables) if scorer else tables, lead)
 
 
 def _rows(table: Table[Any], evidence: Evidence) -> list[Row]:

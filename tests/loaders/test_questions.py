@@ -67,11 +67,16 @@ def with_delimiter(mark):
         CLEAN.replace(",\n", "\n").rstrip(),
         CLEAN.replace("\n3", "\nid,question,answer,choices\n3"),
         CLEAN.replace("é", "e\u0301").replace("is left", "is\xa0left"),
-        "\n".join(f"note,{line}" for line in CLEAN.splitlines()),
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_items(tmp_path, content):
     assert read(tmp_path, content) == read(tmp_path, CLEAN)
+
+
+def test_a_further_column_changes_nothing_else(tmp_path):
+    noted = "\n".join(f"note,{line}" for line in CLEAN.splitlines())
+    assert [item.own_columns for item in read(tmp_path, noted)] == [{"note": "note"}] * 4
+    assert read(tmp_path, noted, keep=()) == read(tmp_path, CLEAN)
 
 
 def test_json_lines_and_parquet_give_the_same_items(tmp_path):
@@ -138,7 +143,7 @@ def test_a_bad_or_ambiguous_table_names_its_place_and_cause(tmp_path, content, m
     ],
 )
 def test_options_under_other_headings_are_spoken(tmp_path, content):
-    assert read(tmp_path, content) == read(tmp_path, "question,choices,answer\nWhich?,red|green,B\n")
+    assert read(tmp_path, content, keep=()) == read(tmp_path, "question,choices,answer\nWhich?,red|green,B\n")
 
 
 @pytest.mark.parametrize(

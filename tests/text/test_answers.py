@@ -16,7 +16,10 @@ def ifeval(name, **kwargs):
     return json.dumps({"instruction_id_list": [name], "kwargs": [kwargs]})
 
 
-@pytest.mark.parametrize(("name", "kind"), ANSWER_TYPES.items(), ids=ANSWER_TYPES)
+GRADED = {name: kind for name, kind in ANSWER_TYPES.items() if kind.has_reference}
+
+
+@pytest.mark.parametrize(("name", "kind"), GRADED.items(), ids=GRADED)
 def test_every_answer_type_keeps_the_contract(name, kind):
     gold, right, wrong = kind.example
     cell = Cell(gold.answer, gold.answer, gold.choices, is_ambiguous_number=False)

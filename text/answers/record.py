@@ -59,6 +59,8 @@ class AnswerType:
     and the chance of a right guess is unknown."""
     has_last_number: bool = False
     """Reports also give the accuracy when the last number is taken for the answer."""
+    has_reference: bool = True
+    """Without one there is no grade. Only a recipe can state such a type, and for a whole setting."""
     gold_label: str = "Right answer"
     """Stands before the gold answer on the report's page."""
 

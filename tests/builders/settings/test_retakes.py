@@ -30,7 +30,7 @@ def built(tmp_path_factory):
     """Two spoken items and a recorded one, without the floors and with them."""
     folder = tmp_path_factory.mktemp("retakes")
     soundfile.write(folder / "own.wav", babble(0), RATE)
-    rows = [{"question": "One?"}, {"question": "Two?"}, {"question": "Three?", "audio": "own.wav"}]
+    rows = [{"question": "One?", "level": "1"}, {"question": "Two?"}, {"question": "Three?", "audio": "own.wav"}]
     return [build(recipe_for(folder, rows, top), folder / name, workers=1) for name, top in (("a", ""), ("b", BOTH))]
 
 
@@ -47,6 +47,7 @@ def test_retakes_are_one_more_config_and_change_no_shard(built, tmp_path):
     ]
     for row in rows:
         twin = twins[row["item_id"]]
+        assert row["level"] == twin["level"] == {"q0": "1", "q1": None}[row["item_id"]]
         assert (row["spoken_text"], row["speech_sha256"]) == (twin["spoken_text"], twin["audio_sha256"])
         assert row["clip_ends"] == [len(row["samples"])] and not np.array_equal(row["samples"], twin["samples"])
     larger = add_genre(folder, "folk", write_tracks(tmp_path, {"folk": 1}, 50), out=tmp_path / "more", workers=1)

@@ -15,6 +15,7 @@ from bgmbench.audio.features import Features
 from bgmbench.audio.levels import track_levels
 from bgmbench.audio.loops import white_noise
 from bgmbench.eval import PythonModel, judge, report
+from bgmbench.eval.grading.scorer import scorer_of
 from bgmbench.eval.tables.__main__ import page
 from bgmbench.eval.tables.findings import TABLES, findings
 from bgmbench.eval.tables.tracks import MODEL_COLUMN
@@ -30,7 +31,7 @@ OF_AUDIO, NOISE = {"acoustics", "track_levels"}, white_noise(0, 1)
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    """With every table but those that need audio."""
+    """With every table but those that need audio or a scorer."""
     folder, chance = tmp_path_factory.mktemp("formats"), np.random.default_rng(0)
     rows = [
         row
@@ -53,7 +54,8 @@ def written(tmp_path_factory):
         folder / "suites", items, lambda key, item: "A", NAME + "2", ["jazz"], unmixed=["key"], **asked
     )
     judge(suites, PythonModel(lambda parts: "A", name="judge"))
-    return report([write_csv(folder / "scores.csv", rows), run, suites], folder / "out")
+    chat = write_run(folder / "chat", lambda key, n: key.repeat, name=NAME + "3", answer="", answer_type="no_reference")
+    return report([write_csv(folder / "scores.csv", rows), run, suites, chat], folder / "out")
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +63,8 @@ def every_table(written):
     panel = panel_of(np.ones(9), np.tri(9))
     features = {track: Features(90.0, n, n, n, track_levels(NOISE)) for n, track in enumerate(panel.genres)}
     tracks = {name: Track(name, genre, *[""] * 6, 0, 1, 0, "") for name, genre in panel.genres.items()}
-    found = findings([panel], tracks, features)
-    return written.tables | {name: found[name] for name in OF_AUDIO}
+    found = findings([panel], tracks, features, scorer=scorer_of("operator:contains"))
+    return written.tables | {name: found[name] for name in (*OF_AUDIO, "scorer")}
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
@@ -87,7 +89,7 @@ def test_the_docs_list_is_the_records():
 def test_every_table_comes_in_every_format(written):
     assert set(written.tables) == set(TABLES)
     for pattern in ("*.csv", "markdown/*.md", "latex/*.tex"):
-        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - OF_AUDIO
+        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - OF_AUDIO - {"scorer"}
 
 
 def test_a_spreadsheet_runs_no_name_and_still_reads_negative_numbers(written):

@@ -1,0 +1,91 @@
+"""For questions with no reference answer: how often a response differs from the clean one, and by how much."""
+
+from collections.abc import Iterator, Sequence
+
+from bgmbench.audio.conditions import FLOOR, MUSIC
+from bgmbench.eval.panels.panel import REPEAT, Panel, with_conditions
+from bgmbench.eval.tables.common.cells import ITEMS, MISSING, PAIRS, WHO, interval, rates
+from bgmbench.eval.tables.common.display import way_of_asking
+from bgmbench.eval.tables.common.rows import ACCURACY, Number, OfSetting, Row, labels, with_interval
+from bgmbench.eval.tables.common.sentences import figure_of, rows_where
+from bgmbench.eval.tables.common.table import Findings, Table
+from bgmbench.schemas.dataset import PLACEBO
+
+_FLOORS = {PLACEBO: "under faint noise", REPEAT: "when asked again"}
+
+
+class ConsistencyRow(OfSetting):
+    condition: str
+    floor: bool
+    items: int
+    pairs: int
+    differs_pct: Number
+    differs_lo: Number
+    differs_hi: Number
+    distance_pct: Number
+    distance_lo: Number
+    distance_hi: Number
+    missing: int
+
+
+def consistency_rows(panel: Panel) -> Iterator[Row]:
+    """A row for each family, the music first, and for each floor."""
+    families = {name: pairs for name, pairs in panel.by_family.items() if name != FLOOR}
+    for name, pairs in (families | panel.floors).items():
+        if pairs.other.asked.any():
+            yield (
+                labels(panel)
+                | {"condition": name, "floor": name not in families, "items": pairs.items, "pairs": pairs.count}
+                | with_interval("differs", pairs.mean(pairs.after > 0), ACCURACY, "pct")
+                | with_interval("distance", pairs.mean(pairs.after), ACCURACY, "pct")
+                | {"missing": pairs.missing}
+            )
+
+
+def _headline(found: Findings) -> str:
+    """Of the music, or else of the first other condition, at one SNR. Several models or settings give a range."""
+    opening, rows = "These questions have no reference answer", [row for row in found["consistency"] if row["pairs"]]
+    if not rows:
+        return f"{opening}, and no response has a clean twin to be compared with yet."
+    first = min(rows, key=lambda row: (row["condition"] != MUSIC, row["floor"]))
+    rows = [row for row in rows if row["snr_db"] == first["snr_db"]]
+    main = [row for row in rows if row["condition"] == first["condition"]]
+    under = _FLOORS.get(first["condition"], f"under {first['condition'].replace('_', ' ')}")
+    scope = " and ".join(f"{n} {name}s" for name in ("model", "setting") if (n := len({r[name] for r in main})) > 1)
+    said = f"{opening}. {f'Across {scope}, the' if scope else 'The'} response {under}{way_of_asking(first)} "
+    said += f"differed from the clean one in {figure_of(main, 'differs_pct', 'of pairs')}"
+    missing = sum(row["missing"] for row in main)
+    said += f", with {missing:,} of the pairs still missing." if missing else "."
+    return said if first["floor"] else f"{said} {_floors(rows, main)}"
+
+
+def _floors(rows: Sequence[Row], main: Sequence[Row]) -> str:
+    def asked(own: Sequence[Row]) -> set[tuple[str, str, int]]:
+        return {(row["model"], row["setting"], row["items"]) for row in own}
+
+    floors = {words: own for name, words in _FLOORS.items() if (own := [r for r in rows if r["condition"] == name])}
+    if not floors:
+        return "Neither faint noise nor a repeat was answered, so it is not known how often any change does that."
+    figures = ", and ".join(f"{words} in {figure_of(own, 'differs_pct')}" for words, own in floors.items())
+    others = any(asked(own) != asked(main) for own in floors.values())
+    return f"It differed {figures}{', though not on all the same questions' if others else ''}."
+
+
+CONSISTENCY = Table(
+    name="consistency",
+    row=ConsistencyRow,
+    compute=lambda evidence: (row for panel in with_conditions(evidence.answers) for row in consistency_rows(panel)),
+    each="model, setting without reference answers, and family or floor",
+    title="Consistency, without reference answers",
+    caption="Differs: the percentage of pairs whose two responses do not have the same words, apart from letter case "
+    "and punctuation. Distance: the percentage of the longer response's words that must be inserted, deleted or "
+    "replaced, as a mean over pairs. Neither says that the meaning changed. The 95% intervals resample questions.",
+    cells={**WHO, "Condition": "condition", **ITEMS, **PAIRS}
+    | rates(differs="Differs")
+    | {"Differs, 95%": interval("differs", ".2f")}
+    | rates(distance="Distance")
+    | {"Distance, 95%": interval("distance", ".2f"), **MISSING},
+    question="How often does the response change?",
+    headline=_headline,
+    excerpt=rows_where("consistency"),
+)

@@ -1,0 +1,39 @@
+"""The record of a user's scorer, in a report that it graded."""
+
+from typing import TypedDict
+
+from bgmbench.eval.grading.scorer import Scorer
+from bgmbench.eval.tables.common.rows import Row, Tables
+from bgmbench.eval.tables.common.sentences import rows_where
+from bgmbench.eval.tables.common.table import Table
+
+_OF_OUR_GRADER = ("grader_version", "wrong_to_wrong", "wrong_to_wrong_pct")
+
+
+class ScorerRow(TypedDict):
+    scorer: str
+    source_digest: str | None
+
+
+def as_scored_by(scorer: Scorer, tables: Tables) -> Tables:
+    """The tables with the scorer's name beside each `grader_version`, and without what only our grader knows."""
+
+    def marked(row: Row) -> Row:
+        named = {"scorer": scorer.label} if "grader_version" in row else {}
+        return row | {column: None for column in _OF_OUR_GRADER if column in row} | named
+
+    own = {SCORER.name: [{"scorer": scorer.name, "source_digest": scorer.source_digest}]}
+    return {name: list(map(marked, rows)) for name, rows in tables.items()} | own
+
+
+SCORER = Table(
+    name="scorer",
+    row=ScorerRow,
+    compute=lambda evidence: (),
+    each="scorer that `--scorer` named",
+    title="Graded by a scorer of the user's own",
+    caption="The digest is of the function's own source, without what it calls.",
+    cells={"Scorer": "scorer", "Source digest": "source_digest"},
+    headline=lambda found: f"Every grade in this report is from {found['scorer'][0]['scorer']}, and not from bgmbench.",
+    excerpt=rows_where("scorer"),
+)
