@@ -30,9 +30,6 @@ class AudioItem:
     """What Whisper heard of `spoken_text`, if it was asked."""
 
 
-Performance = AudioItem  # its old name, which tests/eval still imports
-
-
 @dataclass(frozen=True)
 class ProblemContext:
     """What a task is given for one attempt at one problem: seeded randomness, the voices and Whisper."""

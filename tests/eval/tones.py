@@ -6,7 +6,7 @@ import numpy as np
 
 from bgmbench.builders import build
 from bgmbench.builders.suites import SUITES
-from bgmbench.builders.suites.tasks import Performance, Task
+from bgmbench.builders.suites.tasks import AudioItem, Task
 from bgmbench.schemas.items import Clip, Item, clip_choices
 from tests.support import RATE, write_tracks
 
@@ -26,7 +26,7 @@ def highest_tone(booth):
         names = (booth.task, f"{booth.problem}-{size}", booth.problem, booth.problem)
         about = {"instruction": "Which is highest?", "category": booth.task, "candidates": size}
         item = Item(*names, texts, LETTERS[place], "choice", clip_choices(size), **about)
-        yield Performance(item, [*reference, *map(tone, pitches)])
+        yield AudioItem(item, [*reference, *map(tone, pitches)])
 
 
 def build_tones(folder, patch, problems=6):

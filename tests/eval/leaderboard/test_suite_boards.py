@@ -7,7 +7,7 @@ import pytest
 
 from bgmbench.builders import build, publish
 from bgmbench.builders.suites import SUITES
-from bgmbench.builders.suites.tasks import Performance, Task
+from bgmbench.builders.suites.tasks import AudioItem, Task
 from bgmbench.eval import InputError, PythonModel, report, reproduce, run, submit
 from bgmbench.schemas.items import Clip, Item
 from bgmbench.schemas.licences import LOCAL_ONLY
@@ -41,7 +41,7 @@ def twins(booth):
         names, words = (setting, booth.problem, booth.problem, booth.problem), f"Words of {booth.task}."
         about = {"instruction": f"Question of {booth.task}?", "category": booth.task, "words_answer": claim}
         item = Item(*names, (Clip(words),), "A", "choice", (f"Option of {booth.task}", "Other"), **about)
-        yield Performance(item, [tone(400 if claim == "A" else 800)], words)
+        yield AudioItem(item, [tone(400 if claim == "A" else 800)], words)
 
 
 def paradoxes(folder, patch, name, music="tracks.csv", **task):
