@@ -85,9 +85,15 @@ def _blocks(container: InputContainer) -> Iterator[Signal]:
             raise InputError(f"{container.name}: changes its sample rate midway; convert it to one rate")
         for floats in as_floats.resample(frame):
             channels = floats.to_ndarray().reshape(floats.samples, -1)
-            yield to_rate.resample_chunk(channels.mean(axis=1, dtype=np.float32))
+            yield to_rate.resample_chunk(_mono(channels))
     if to_rate is not None:
         yield to_rate.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _mono(channels: Signal) -> Signal:
+    """The mean of each row. NumPy is slow at rows of two, so stereo is added by column, to the same result."""
+    mean: Signal = (channels[:, 0] + channels[:, 1]) / 2 if channels.shape[1] == 2 else channels.mean(axis=1)
+    return mean
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:

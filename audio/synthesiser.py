@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +78,8 @@ def render(piece: Piece, seed: int) -> Signal:
 def play(notes: Iterable[Note], beats: float, tempo_bpm: int, timbre: Timbre, drums: bool = False) -> Signal:
     """The notes as a signal that lasts `beats` exactly, and peaks at 1."""
     beat_s = 60 / tempo_bpm
-    sounds = [(note.beat, _tone(note, beat_s, timbre)) for note in notes]
+    tone = cache(partial(_tone, beat_s=beat_s, timbre=timbre))  # most notes come again
+    sounds = [(note.beat, tone(replace(note, beat=0))) for note in notes]
     if drums:
         sounds += [(beat, _drum(beat)) for beat in range(int(beats))]
     signal = np.zeros(count(beats * beat_s))
