@@ -6,6 +6,8 @@ their surroundings have been read. Where notation has two readings and its sente
 named ("dash", "slash", "colon"), so the listener knows what a reader would know.
 """
 
+from functools import lru_cache
+
 from bgmbench.builders.speech.spoken.abbreviations import say_abbreviations
 from bgmbench.builders.speech.spoken.brackets import say_brackets
 from bgmbench.builders.speech.spoken.characters import plain_typing, require_speakable
@@ -60,10 +62,15 @@ def spoken_form(text: str, language: str = "en") -> str:
     text = plain_typing(text)
     capitals, lines = capitals_with_a_small_twin(text), []
     for label, line in labelled_lines(spell_letter_runs(say_slashed_dates(text))):
-        for stage in _STAGES:
-            line = stage(line)
-        line = say_capitals(capitals, line)
+        line = say_capitals(capitals, _through_stages(line))
         lines.append(punctuate(f"{label}: {line}" if label else line))
     spoken = " ".join(filter(None, lines))
     require_speakable(spoken)
     return spoken
+
+
+@lru_cache(maxsize=50_000)  # a build reads each line several times, and items share lines
+def _through_stages(line: str) -> str:
+    for stage in _STAGES:
+        line = stage(line)
+    return line
