@@ -1,5 +1,6 @@
 """That the checks of `make lint` see every folder, and that a wheel holds every file."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -32,7 +33,10 @@ def lint_step(tool, source):
         ["make", "--dry-run", "--old-file=install", "lint"], cwd=source / "bgmbench", text=True
     )
     [arguments] = re.findall(rf"bin/{tool} (.*)", recipe)
-    return subprocess.run([BIN / tool, *arguments.split()], cwd=source, capture_output=True, text=True)
+    only_the_copy = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.run(
+        [BIN / tool, *arguments.split()], cwd=source, env=only_the_copy, capture_output=True, text=True
+    )
 
 
 def test_every_folder_is_installed_under_the_namespace():
@@ -41,6 +45,9 @@ def test_every_folder_is_installed_under_the_namespace():
 
 
 def test_mypy_sees_every_folder_and_across_them(source):
+    for module in source.rglob("*.py"):
+        module.write_text("")  # `make lint` checks what they hold, and takes long over it
+    (source / "bgmbench/schemas/records.py").write_text("def digest() -> str:\n    return ''\n")
     for folder in FOLDERS:
         planted = "from bgmbench.schemas.records import digest\n\nwrong: int = digest()\n"
         (source / "bgmbench" / folder / "planted.py").write_text(planted)
