@@ -3,6 +3,8 @@ BIN := .venv/bin
 FOLDERS := audio builders cli eval hub loaders schemas text
 # mypy and import-linter cannot see through an editable install, so they read the source through this link.
 SOURCE := $(CURDIR)/.venv/src
+PINNED := --quiet --constraint constraints.txt
+PROJECT := --editable '.[piper,denoise,ray,dev]'
 
 SOURCES ?= ../shared/sources
 BENCH := PYTHONPATH="$(CURDIR)" .venv-bench/bin/python benchmarks
@@ -83,9 +85,16 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bgmbench needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[piper,denoise,ray,dev]'
+ifdef UV
+	@# Quicker, but uv reads none of pip's settings. So pip still chooses which build of torch to take.
+	$(BIN)/pip install $(PINNED) uv
+	$(BIN)/pip download $(PINNED) --no-deps --dest .venv/wheels torch
+	$(BIN)/uv pip install $(PINNED) --python .venv --find-links .venv/wheels $(PROJECT)
+else
+	$(BIN)/pip install $(PINNED) --no-compile $(PROJECT)
 	@# On all cores, where pip takes one. Some libraries ship files that are not meant to compile.
 	$(BIN)/python -m compileall -qq -j 0 .venv/lib $(FOLDERS) || true
+endif
 	mkdir -p .venv/src && ln -sfn ../.. .venv/src/bgmbench
 	touch $@
 
