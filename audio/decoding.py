@@ -76,16 +76,11 @@ def _opened(path: Path) -> Iterator[InputContainer]:
 
 
 def _blocks(container: InputContainer) -> Iterator[Signal]:
-    as_floats = av.AudioResampler(format="flt")
-    to_rate, rate = None, 0
-    for frame in _frames(container):
-        if to_rate is None:
-            to_rate, rate = soxr.ResampleStream(frame.sample_rate, SAMPLE_RATE, 1), frame.sample_rate
-        if frame.sample_rate != rate:
-            raise InputError(f"{container.name}: changes its sample rate midway; convert it to one rate")
+    as_floats, to_rate = av.AudioResampler(format="flt"), None
+    for frame in _long_frames(container):
+        to_rate = to_rate or soxr.ResampleStream(frame.sample_rate, SAMPLE_RATE, 1)
         for floats in as_floats.resample(frame):
-            channels = floats.to_ndarray().reshape(floats.samples, -1)
-            yield to_rate.resample_chunk(_mono(channels))
+            yield to_rate.resample_chunk(_mono(floats.to_ndarray().reshape(floats.samples, -1)))
     if to_rate is not None:
         yield to_rate.resample_chunk(np.zeros(0, np.float32), last=True)
 
@@ -94,6 +89,23 @@ def _mono(channels: Signal) -> Signal:
     """The mean of each row. NumPy is slow at rows of two, so stereo is added by column, to the same result."""
     mean: Signal = (channels[:, 0] + channels[:, 1]) / 2 if channels.shape[1] == 2 else channels.mean(axis=1)
     return mean
+
+
+def _long_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """A codec's frames, joined: they are so short that handling each would cost more than decoding it."""
+    waiting, rate = av.AudioFifo(), 0
+    try:
+        for frame in _frames(container):
+            if frame.sample_rate != (rate := rate or frame.sample_rate):
+                raise InputError(f"{container.name}: changes its sample rate midway; convert it to one rate")
+            frame.pts = None  # or the queue would refuse a gap between time stamps
+            waiting.write(frame)
+            if waiting.samples >= rate // 2:
+                yield from filter(None, [waiting.read()])
+    except (av.FFmpegError, InputError):
+        yield from filter(None, [waiting.read()])  # an excerpt may end before the damage
+        raise
+    yield from filter(None, [waiting.read()])
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:

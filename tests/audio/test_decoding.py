@@ -77,3 +77,13 @@ def test_bad_recordings_are_named(tmp_path, write, message):
 
 def test_a_broken_last_packet_is_passed_over(shared):
     assert len(decode(shared / "sources/music/rock_01.ogg", 3600)) > 60 * 16_000
+
+
+def test_a_change_of_rate_is_refused_unless_the_excerpt_ends_before_it(tmp_path):
+    parts = [tmp_path / f"{rate}.mp3" for rate in (44_100, 48_000)]
+    for part in parts:
+        soundfile.write(part, tone(int(part.stem), seconds=1.4), int(part.stem))
+    (joined := tmp_path / "a.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert len(decode(joined, 60, 0, 1.25)) == 20_000
+    with pytest.raises(InputError, match="changes its sample rate"):
+        decode(joined, 60)
