@@ -80,13 +80,14 @@ def _blocks(container: InputContainer) -> Iterator[Signal]:
     for frame in _long_frames(container):
         to_rate = to_rate or soxr.ResampleStream(frame.sample_rate, SAMPLE_RATE, 1)
         for floats in as_floats.resample(frame):
-            yield to_rate.resample_chunk(_mono(floats.to_ndarray().reshape(floats.samples, -1)))
+            yield to_rate.resample_chunk(_mono(floats))
     if to_rate is not None:
         yield to_rate.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _mono(channels: Signal) -> Signal:
-    """The mean of each row. NumPy is slow at rows of two, so stereo is added by column, to the same result."""
+def _mono(frame: av.AudioFrame) -> Signal:
+    """The channels' mean. NumPy is slow at rows of two, so stereo is added by column, to the same result."""
+    channels = np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1)
     mean: Signal = (channels[:, 0] + channels[:, 1]) / 2 if channels.shape[1] == 2 else channels.mean(axis=1)
     return mean
 
