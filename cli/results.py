@@ -6,9 +6,10 @@ from bgmbench.eval import Report, Reproduction, Standings
 from bgmbench.eval.reporting import outline
 from bgmbench.eval.reporting.captions import shown
 from bgmbench.eval.tables.common import display
-from bgmbench.eval.tables.common.display import percent
+from bgmbench.eval.tables.common.display import percent, plain_zeros
 from bgmbench.eval.tables.common.rows import Row
 from bgmbench.eval.tables.common.table import Findings
+from bgmbench.eval.tables.findings import TABLES
 from bgmbench.text.markup import byte_size
 
 
@@ -17,9 +18,9 @@ def show_report(result: Report) -> None:
     found = Findings(result.tables, result.lead)
     if found.lead == "overall":
         _show_pairs(result.summary)
-    for section in outline.sections(found, per_view=False):
-        if section.rows and section.table.name in (found.lead, "accuracy", "strategies"):
-            table = shown(section.table.name, section.rows)
+    for name in dict.fromkeys((found.lead, "accuracy", "strategies")):
+        if found[name] and (rows := outline.section(TABLES[name], found).rows):
+            table = shown(name, rows)
             show_table(table.title, table.headings, table.rows)
             show(table.caption)
     for line in (*outline.failings(found), *outline.gaps(found)):
@@ -31,7 +32,7 @@ def show_report(result: Report) -> None:
 
 def _show_pairs(summary: list[Row]) -> None:
     for title, rows in display.sections(summary).items():
-        figures = ([row["setting"], *(figure(row) for figure in display.FIGURES.values())] for row in rows)
+        figures = ([row["setting"], *(plain_zeros(figure(row)) for figure in display.FIGURES.values())] for row in rows)
         show_table(title, ["Setting", *display.FIGURES], figures)
         for row in filter(display.cautions, rows):
             show(f"{row['setting']}: {'; '.join(display.cautions(row))}")
@@ -61,7 +62,7 @@ def show_standings(result: Standings, repo: str) -> None:
             [
                 f"{row['rank']}. {row['model']}",
                 display.rank_range(row),
-                *(figure(row) for figure in display.RANKED.values()),
+                *(plain_zeros(figure(row)) for figure in display.RANKED.values()),
             ]
             for row in result.ranking
         )

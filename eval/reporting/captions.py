@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
-from bgmbench.eval.tables.common.cells import Cell, number, signed
-from bgmbench.eval.tables.common.display import TWINS, way_of_asking
+from bgmbench.eval.tables.common.cells import Cell, Label, number, signed
+from bgmbench.eval.tables.common.display import TWINS, plain_zeros, way_of_asking
 from bgmbench.eval.tables.common.rows import ALL, Row
 from bgmbench.eval.tables.findings import TABLES
 from bgmbench.eval.tables.tracks import MODEL_COLUMN
@@ -20,10 +21,17 @@ class Shown:
     is_text: list[bool]
     """Of each column; the others hold figures."""
     rows: list[list[str]]
+    units: list[str]
+    """Of each of the first columns, which name the row. Empty for text."""
+
+    @property
+    def names(self) -> int:
+        """How many columns name the row."""
+        return len(self.units)
 
 
 _WAYS: dict[str, tuple[str, str | Cell]] = {
-    "snr_db": ("SNR", number("snr_db", "+g")),
+    "snr_db": ("SNR", Label(number("snr_db", "+g"), "dB")),
     "strategy": ("Strategy", "strategy"),
 }
 
@@ -41,10 +49,12 @@ def shown(name: str, rows: Sequence[Row]) -> Shown:
         *((model.removeprefix(MODEL_COLUMN), signed(model)) for model in models if len(models) > 1),
     ]
     cells = list(dict(cells).items())  # a table may have the strategy in any case
+    names = takewhile(lambda each: isinstance(each[1], str | Label), cells)
     return Shown(
         table.title,
         table.caption + twins + (f" Asked{way}." if len(ways) == 1 and (way := ways.pop()) else ""),
         [heading for heading, _ in cells],
         [isinstance(cell, str) for _, cell in cells],
-        [[row[cell] or "" if isinstance(cell, str) else cell(row) for _, cell in cells] for row in rows],
+        [[row[cell] or "" if isinstance(cell, str) else plain_zeros(cell(row)) for _, cell in cells] for row in rows],
+        [cell.unit if isinstance(cell, Label) else "" for _, cell in names],
     )

@@ -1,14 +1,20 @@
 """A bounded sample of flips, to read and to listen to.
 
-It takes one flip from every model, setting, SNR, genre and direction before a second from any, so it shows the kinds
-of flip and not how common they are. A report is made to be shared, so it holds nothing of a question that may not be
-(a response may quote it), and no mix that may not be. A question is shown only with its source's credit and canary,
-which only the dataset has. A voting strategy has no flip here, because no one of its responses is the verdict.
+The SNRs and strategies take turns. Within each, it takes one flip from every model, setting, genre and direction
+before a second from any, so it shows the kinds of flip and not how common they are. It leaves out those whose clips do
+not fit.
+
+A report is made to be shared, so it holds nothing of a question that may not be (a response may quote it), and no mix
+that may not be. A question is shown only with its source's credit and canary, which only the dataset has. A voting
+strategy has no flip here, because no one of its responses is the verdict.
 """
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +25,7 @@ from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.eval.reporting.inputs import Inputs
 from bgmbench.eval.reporting.stems import Stems
+from bgmbench.eval.tables.common.rows import rows_by
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CLEAN, GradedItem, Track
 from bgmbench.schemas.records import draw
@@ -39,6 +46,7 @@ class Side:
     reasoning: str | None
     clip: str | None
     """Its path in the report."""
+    input_sha256: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,10 @@ class Flip:
     placebo_flips: bool
     withheld: str | None
     """Why the mix may not be shared."""
+    too_long: bool
+    """Whether the report had no room for its clips. Such a flip is shown only if none has room."""
+    release: str | None
+    """Of its dataset, if that was published."""
 
 
 @dataclass
@@ -68,12 +80,12 @@ class Explorer:
     voted: list[str] = field(default_factory=list)
     """The strategies that are left out because they vote."""
 
-    def admit(self, *clips: bytes | None) -> list[str | None]:
-        """The clips' paths, if there is room for all of them."""
+    def admit(self, *clips: bytes | None) -> list[str | None] | None:
+        """The clips' paths, or None if there is not room for all of them."""
         paths = [f"audio/{hashlib.sha256(clip).hexdigest()[:16]}.flac" if clip else None for clip in clips]
         grown = self.clips | {path: clip for path, clip in zip(paths, clips, strict=True) if path and clip}
         if sum(map(len, grown.values())) > MOST_AUDIO_BYTES:
-            return [None] * len(clips)
+            return None
         self.clips = grown
         return paths
 
@@ -100,7 +112,7 @@ def sample_flips(inputs: Inputs, stems: Stems) -> Explorer:
     sources = {(p.model, p.setting): source for p in public if (source := stems.setting(runs[p.model], p.setting))}
     shown = [panel for panel in public if (panel.model, panel.setting) in sources]
     explorer.uncredited = sorted({panel.setting for panel in public if panel not in shown and any(_candidates(panel))})
-    chosen = sorted(candidate for panel in shown for candidate in _candidates(panel))[:MOST_FLIPS]
+    chosen = _in_turn(candidate for panel in shown for candidate in _candidates(panel))
     item_of = {each: items[each.model, each.key.setting, each.key.item_id] for each in chosen}
     tracks = {(run.model.name, track.track_id): track for run, _ in inputs.runs for track in run.tracks}
     withheld = {each: _why_not_shared(item_of[each], tracks[each.model, each.key.condition]) for each in chosen}
@@ -114,15 +126,35 @@ def sample_flips(inputs: Inputs, stems: Stems) -> Explorer:
             instructions |= stems.instructions(run, {each.key.setting for each in own if item_of[each].suite})
             playable = keys - {each.key for each in own if withheld[each]}
             clips[run.model.name] = stems.clips(run, {key: found[key].input_sha256 for key in playable})
-    quoted = ((each.key.setting, sources[each.model, each.key.setting]) for each in chosen)
-    explorer.credits = sorted({(name, source.credit, source.canary or "") for name, source in quoted})
     for each in chosen:
         item, pair = item_of[each], (each.twin, each.key)
         paths = explorer.admit(*(clips[each.model].get(key) for key in pair))
-        clean, mix = (_side(responses[each.model][key], item, path) for key, path in zip(pair, paths, strict=True))
+        clean, mix = (
+            _side(responses[each.model][key], item, paths[n] if paths else None) for n, key in enumerate(pair)
+        )
         asked = (item, instructions.get(item.input_sha256, ""), tracks[each.model, each.key.condition])
-        explorer.flips.append(Flip(each.model, each.key, *asked, clean, mix, each.placebo_flips, withheld[each]))
+        audio = (withheld[each], paths is None, runs[each.model].dataset.release)
+        explorer.flips.append(Flip(each.model, each.key, *asked, clean, mix, each.placebo_flips, *audio))
+    explorer.flips = [flip for flip in explorer.flips if not flip.too_long] or explorer.flips
+    quoted = ((flip.key.setting, sources[flip.model, flip.key.setting]) for flip in explorer.flips)
+    explorer.credits = sorted({(name, source.credit, source.canary or "") for name, source in quoted})
     return explorer
+
+
+def differences(text: str, other: str) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether the other text lacks it there.
+
+    >>> differences("It is 4.", "It is 5.")
+    [('It is ', False), ('4', True), ('.', False)]
+    """
+    words, others = (re.findall(r"\w+\s*|\W\s*", each) for each in (text, other))
+    steps = SequenceMatcher(None, [word.strip() for word in words], [word.strip() for word in others]).get_opcodes()
+    return [("".join(words[start:end]), step != "equal") for step, start, end, _, _ in steps if end > start]
+
+
+def _in_turn(candidates: Iterable[_Candidate]) -> list[_Candidate]:
+    views = rows_by(sorted(candidates), lambda each: (each.key.snr_db, each.key.strategy))
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*views.values()))), MOST_FLIPS))
 
 
 def _candidates(panel: Panel) -> Iterator[_Candidate]:
@@ -147,7 +179,9 @@ def _side(response: Response, item: GradedItem, clip: str | None) -> Side:
     result = grade_item(text := response.text or "", item)
     heard, reasoning = (part and _shortened(part) for part in (response.heard, response.reasoning))
     truncated = response.finish_reason == "length"
-    return Side(_shortened(text), result.extracted, result.correct, truncated, heard, reasoning, clip)
+    return Side(
+        _shortened(text), result.extracted, result.correct, truncated, heard, reasoning, clip, response.input_sha256
+    )
 
 
 def _shortened(text: str) -> str:

@@ -1,12 +1,13 @@
-"""What a report says unasked: its opening sentence, its sections and its warnings. The files have all the rows."""
+"""What a report says unasked: its opening sentence, its parts, their sections and its warnings."""
 
+import re
 from typing import Any, NamedTuple
 
 from bgmbench.eval.tables.accuracy import without_music
-from bgmbench.eval.tables.common.display import percent, way_of_asking
+from bgmbench.eval.tables.common.display import percent, plain_zeros, way_of_asking
 from bgmbench.eval.tables.common.rows import ALL, Row
 from bgmbench.eval.tables.common.sentences import is_mean
-from bgmbench.eval.tables.common.table import Findings, Table
+from bgmbench.eval.tables.common.table import Findings, Part, Table
 from bgmbench.eval.tables.findings import TABLES
 from bgmbench.eval.tables.overall import headline
 
@@ -17,29 +18,61 @@ _FAILINGS = {
 
 
 class Section(NamedTuple):
-    """A table's part of the page."""
+    """What the page says of one table."""
 
     table: Table[Any]
     headline: str
     rows: list[Row]
 
 
+class Answer(NamedTuple):
+    """A part of the page: the sections that answer its question, and the tables that are only listed."""
+
+    part: Part
+    sections: list[Section]
+    listed: list[Table[Any]]
+
+
 def finding(found: Findings) -> str:
     """What the report opens with: the headline of its leading table."""
-    sentence = _section(TABLES[found.lead], found).headline
+    sentence = section(TABLES[found.lead], found).headline
     return f"{sentence} {headline(None)}" if found.lead == "accuracy" and found["summary"] else sentence
 
 
-def sections(found: Findings, per_view: bool) -> list[Section]:
-    """Of the tables that have something to show, the leading one first."""
-    filled = (table for table in TABLES.values() if found[table.name] and table.per_view == per_view)
-    each = (_section(table, found) for table in sorted(filled, key=lambda table: table.name != found.lead))
-    return [own for own in each if own.rows or own.table.if_none or (own.table.figure and not own.table.excerpt)]
+def opening(text: str) -> tuple[str, str]:
+    """A finding up to the end of its first sentence with a figure, and the rest.
+
+    >>> opening("No answer is known. 5.0% differed. More.")
+    ('No answer is known. 5.0% differed. ', 'More.')
+    """
+    end = match.end() if (match := re.match(r"\D*\d.*?\. ", text)) else len(text)
+    return text[:end], text[end:]
 
 
-def _section(table: Table[Any], found: Findings) -> Section:
+def answers(found: Findings) -> list[Answer]:
+    """The parts that have a table. The leading table opens the first, whichever part is its own."""
+    lead = TABLES[found.lead]
+    filled = sorted((own for own in TABLES.values() if found[own.name] and own is not lead), key=lambda own: own.place)
+    parts = {part: Answer(part, [], []) for part in Part}
+    parts[Part.HAPPENED].sections.append(section(lead, found)._replace(headline=finding(found)))
+    for table in filled:
+        own = section(table, found)
+        if own.rows or own.headline or (table.figure and not table.headline and not table.excerpt):
+            parts[table.part].sections.append(own)
+        else:
+            parts[table.part].listed.append(table)
+    return [answer for answer in parts.values() if answer.sections or answer.listed]
+
+
+def section(table: Table[Any], found: Findings) -> Section:
+    """A table's headline and excerpt."""
     said, rows = table.headline(found) if table.headline else "", table.excerpt(found) if table.excerpt else []
-    return Section(table, said if rows or not table.if_none else table.if_none, rows)
+    return Section(table, plain_zeros(said if rows or not table.if_none else table.if_none), rows)
+
+
+def warnings(found: Findings) -> list[str]:
+    """Those of all the tables."""
+    return [line for table in TABLES.values() if table.warnings for line in table.warnings(found)]
 
 
 def gaps(found: Findings) -> list[str]:

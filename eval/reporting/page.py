@@ -1,15 +1,19 @@
 """A report as files. The page loads nothing from outside them, so it works offline and as a static Space."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 
 import jinja2
 
 from bgmbench.eval.reporting import outline
-from bgmbench.eval.reporting.captions import shown
-from bgmbench.eval.reporting.explorer import Explorer
-from bgmbench.eval.reporting.formats import csv_table, latex_table, markdown_table
+from bgmbench.eval.reporting.captions import Shown, shown
+from bgmbench.eval.reporting.explorer import Explorer, differences
+from bgmbench.eval.reporting.figures import Layout, laid_out, wrapped
+from bgmbench.eval.reporting.formats import csv_table, markdown_table
+from bgmbench.eval.reporting.latex import latex_table
+from bgmbench.eval.reporting.pairs_file import PAIRS_FILE
+from bgmbench.eval.reporting.views import View, views_of
 from bgmbench.eval.tables.common import display
 from bgmbench.eval.tables.common.rows import Row
 from bgmbench.eval.tables.common.table import Findings
@@ -25,67 +29,71 @@ MOST_ROWS_ON_PAGE = 1_000
 
 
 @dataclass(frozen=True)
-class Part:
-    """The sections of one SNR and strategy, or those that span them all."""
+class Sheet:
+    """What the page shows while one view is chosen."""
 
-    name: str
+    view: View
     found: Findings
-    sections: dict[str, outline.Section]
-    figures: dict[str, str]
-    """The path of each table's figure."""
+    tables: dict[str, tuple[str, Shown]] = field(default_factory=dict)
+    """By name: the folder of the files that have just these rows, and the rows."""
+    figures: dict[str, tuple[str, Layout]] = field(default_factory=dict)
+    """By the table's name: the path of its SVG file, and the figure."""
 
 
-def report_files(found: Findings, runs: Sequence[Run], explorer: Explorer | None) -> dict[str, bytes]:
-    """By their paths in the report's folder. An empty table has no file."""
-    from bgmbench.eval.reporting.figures import svg_of
-
+def report_files(
+    found: Findings, runs: Sequence[Run], explorer: Explorer | None, beside: Collection[str] = ()
+) -> dict[str, bytes]:
+    """By their paths in the report's folder. An empty table has no file. `beside` names the folder's other files."""
     files = {CARD: SPACE_CARD} | (explorer.clips if explorer else {})
-    readable = {name: shown(name, rows) for name, rows in found.tables.items() if rows}
-    for name, table in readable.items():
-        files[f"{name}.csv"] = csv_table(found[name])
-        files[f"markdown/{name}.md"] = markdown_table(table)
-        files[f"latex/{name}.tex"] = latex_table(table)
-    whole = _part("", found, per_view=False)
-    views = [_view(found, way) for way in dict.fromkeys(map(display.way_of_asking, found["overall"]))]
-    for part in (whole, *views):
-        suffix = _suffix(part.found["overall"][0]) if part.name and views[1:] else ""
-        for name, section in part.sections.items():
-            if (figure := section.table.figure) and (chart := figure.chart(part.found)) is not None:
-                part.figures[name] = f"figures/{figure.name}{suffix}.svg"
-                files[part.figures[name]] = svg_of(chart)
-    loader = jinja2.PackageLoader("bgmbench.eval.reporting")
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    templates.globals |= {"display": display, "shown": shown, "outline": outline, "licences": licences}
-    templates.globals["answer_type_named"] = answer_type_named
-    page = templates.get_template("page.html.jinja").render(
-        TABLES=TABLES,
+    sheets = [Sheet(view, view.of(found)) for view in views_of(found)]
+    for name in (name for name, rows in found.tables.items() if rows):
+        whole, figure = shown(name, found[name]), TABLES[name].figure
+        files |= _formats("", name, found[name], whole)
+        if figure and not TABLES[name].per_view and (layout := laid_out(figure.chart(found))):
+            files[f"figures/{figure.name}.svg"] = _svg(layout, figure.description)
+        for sheet in (sheet for sheet in sheets if sheet.found[name]):
+            sheet.tables[name] = "", whole
+            if is_cut := len(rows := sheet.found[name]) < len(found[name]):
+                sheet.tables[name] = folder, table = f"views/{sheet.view.key}/", shown(name, rows)
+                files |= _formats(folder, name, rows, table)
+            if figure and (layout := laid_out(figure.chart(sheet.found))):
+                suffix = sheet.view.suffix if is_cut or (TABLES[name].per_view and sheets[1:]) else ""
+                sheet.figures[name] = (path := f"figures/{figure.name}{suffix}.svg"), layout
+                files[path] = files.get(path) or _svg(layout, figure.description)
+    page = _template("page.html.jinja").render(
         found=found,
-        tables=found.tables,
-        readable=readable,
-        whole=whole,
-        views=views,
-        widths={path: _width(content) for path, content in files.items() if path.endswith(".svg")},
+        sheets=sheets,
         runs=runs,
-        is_synthetic={track.note for run in runs for track in backgrounds_of(run)} == {"synthetic"},
-        explorer=explorer,
         most_rows=MOST_ROWS_ON_PAGE,
+        is_synthetic={track.note for run in runs for track in backgrounds_of(run)} == {"synthetic"},
+        explorer=explorer if found["summary"] else None,
+        pairs_file=PAIRS_FILE if PAIRS_FILE in beside else None,
     )
     return files | {"index.html": page.encode()}
 
 
-def _part(name: str, found: Findings, per_view: bool) -> Part:
-    return Part(name, found, {section.table.name: section for section in outline.sections(found, per_view)}, {})
+def _formats(folder: str, name: str, rows: Sequence[Row], table: Shown) -> dict[str, bytes]:
+    return {
+        f"{folder}{name}.csv": csv_table(rows),
+        f"{folder}markdown/{name}.md": markdown_table(table),
+        f"{folder}latex/{name}.tex": latex_table(table),
+    }
 
 
-def _view(found: Findings, way: str) -> Part:
-    own = {name: [row for row in rows if display.way_of_asking(row) == way] for name, rows in found.tables.items()}
-    return _part(way.removeprefix(" at ").removeprefix(", ") or "SNR not stated", Findings(own, "overall"), True)
+def _svg(layout: Layout, description: str) -> bytes:
+    return _template("figure.svg.jinja").render(layout=layout, description=description).encode()
 
 
-def _suffix(row: Row) -> str:
-    snr = "" if row["snr_db"] is None else f"_{row['snr_db']:g}db"
-    return snr + ("" if row["strategy"] == "plain" else "_" + re.sub(r"\W", "_", row["strategy"], flags=re.ASCII))
-
-
-def _width(svg: bytes) -> int:
-    return int(re.findall(rb' width="(\d+)', svg)[0])
+@cache
+def _template(name: str) -> jinja2.Template:
+    loader = jinja2.PackageLoader("bgmbench.eval.reporting")
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    templates.globals |= {"display": display, "outline": outline, "licences": licences, "TABLES": TABLES}
+    templates.globals |= {"shown": shown, "differences": differences, "answer_type_named": answer_type_named}
+    templates.filters |= {
+        "typeset": display.typeset,
+        "wrapped": wrapped,
+        "printable": display.printable,
+        "python": repr,
+    }
+    return templates.get_template(name)

@@ -1,6 +1,6 @@
 """Accuracy where there need be no pairs. The functions take the panels of one model, SNR and strategy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypedDict
 
 from bgmbench.eval.grading import GRADER_VERSION
@@ -17,19 +17,30 @@ from bgmbench.eval.tables.common.cells import (
     rates,
     who,
 )
+from bgmbench.eval.tables.common.display import percent, who_asked
+from bgmbench.eval.tables.common.drawings import (
+    Line,
+    Lines,
+    Mark,
+    Style,
+    estimate,
+)
 from bgmbench.eval.tables.common.evidence import Evidence, each_model
 from bgmbench.eval.tables.common.means import Measures, Scoped, scoped_rows
 from bgmbench.eval.tables.common.rows import ALL, Number, Row
 from bgmbench.eval.tables.common.sentences import (
     against_chance,
+    failed_responses,
     figure_of,
     is_mean,
     is_plain,
     of_means,
     question_set,
+    ranging,
     rows_where,
+    scope_of,
 )
-from bgmbench.eval.tables.common.table import Findings, Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 
 
 class AgainstChance(TypedDict):
@@ -115,11 +126,46 @@ def without_music(found: Findings) -> list[Row]:
     return [row for row in own if (row["model"], row["setting"], row["strategy"]) not in mixed]
 
 
+def accuracy_figure(
+    name: str,
+    rows_of: Callable[[Findings], list[Row]],
+    column: str = "accuracy_pct",
+    beside: Mapping[str, Style] | None = None,
+) -> Figure:
+    """The accuracy of some rows against chance, with a mark for each column of `beside`."""
+    marked = {"chance_pct": Style("tick", label="Chance"), **(beside or {})}
+
+    def lines(found: Findings) -> Lines:
+        rows, drawn = [row for row in rows_of(found) if row["items"]], []
+        are_several = len(set(map(who_asked, rows))) > 1
+        for row in rows:
+            scope = scope_of(row)
+            label, panel = (who_asked(row), scope) if are_several else (scope, who_asked(row))
+            marks = [Mark(style, row[own]) for own, style in marked.items() if row[own] or own != "chance_pct"]
+            marks = [*estimate(row, column, label="Accuracy"), *marks]
+            drawn.append(Line(label, marks, f"{percent(row[column])}%", panel))
+        return Lines("Share of answers (%)", drawn)
+
+    return Figure(
+        name,
+        lines,
+        "Accuracy, beside what guessing would give",
+        "Without music." + (" A band is a 95% interval." if column == "accuracy_pct" else ""),
+    )
+
+
 def _excerpt(found: Findings) -> list[Row]:
     if found.lead != "accuracy":
         return without_music(found) if found.lead == "overall" else []
     is_alone = len({row["setting"] for row in found["accuracy"]} - {ALL}) == 1
     return [row for row in found["accuracy"] if is_plain(row) and not (is_alone and is_mean(row))]
+
+
+def _headline(found: Findings) -> str:
+    if found.lead == "accuracy":
+        return of_means("accuracy", _clause)(found)
+    rows = [row for row in _excerpt(found) if row["items"]]
+    return f"In the settings that have no music, accuracy was {figure_of(rows, 'accuracy_pct')}." if rows else ""
 
 
 def _clause(rows: Sequence[Row]) -> str:
@@ -140,8 +186,10 @@ ACCURACY_TABLE = Table(
     caption=f"In percent. Chance is one over the number of options. {MEANS}",
     cells={**who(), **ITEMS, **AGAINST_CHANCE, **named_effect("Over chance", "vs_chance")}
     | {**rates(unparsed="Unparsed"), **MISSING},
-    headline=of_means("accuracy", _clause),
+    headline=_headline,
     excerpt=_excerpt,
+    figure=accuracy_figure("accuracy", _excerpt),
+    warnings=lambda found: failed_responses(without_music(found)),
 )
 JUDGE = Table(
     name="judge",
@@ -155,4 +203,8 @@ JUDGE = Table(
     | rates(rules="Rules", judge="Judge", agreement="Agree")
     | counts(only_rules_right="Only rules right", only_judge_right="Only judge right", not_judged="Not judged"),
     excerpt=rows_where("judge", is_mean),
+    part=Part.TRUST,
+    headline=ranging(
+        "judge", "agreement_pct", "The judge and the rules gave the same grade to {} of answers.", is_mean
+    ),
 )

@@ -1,6 +1,7 @@
 """What goes with a flip, and which items flip: by voice, and by the verdict of the speech check."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -8,6 +9,14 @@ from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Floats
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.tables.common.cells import ACCURACIES, FLIP_RATE, ITEMS, UNITS, WHO, counts, effect, rates
+from bgmbench.eval.tables.common.display import listed, percent
+from bgmbench.eval.tables.common.drawings import (
+    BLUE,
+    Line,
+    Lines,
+    Mark,
+    Style,
+)
 from bgmbench.eval.tables.common.rows import (
     ACCURACY,
     CHANGE,
@@ -17,10 +26,12 @@ from bgmbench.eval.tables.common.rows import (
     OfSetting,
     Row,
     labels,
+    rows_by,
     with_interval,
 )
-from bgmbench.eval.tables.common.sentences import rows_where
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
+
+_CAUSES = {"truncated": "a cut-off response", "unparsed": "an unreadable answer", "misheard": "misheard words"}
 
 
 class CauseRow(OfSetting):
@@ -94,6 +105,34 @@ def breakdown_rows(panel: Panel) -> Iterator[Row]:
             )
 
 
+def _shares(rows: Sequence[Row]) -> dict[str, float]:
+    """The percentage of these rows' flips that go with each cause, of the flips for which that is known."""
+    shares = {}
+    for name, cause in _CAUSES.items():
+        size = "transcribed_flips" if name == "misheard" else "flips"
+        if known := [row for row in rows if row[f"{name}_pct"] is not None]:
+            shares[cause] = fmean([row[f"{name}_pct"] for row in known], [row[size] for row in known])
+    return shares
+
+
+def _headline(found: Findings) -> str:
+    if not (shares := _shares(found["causes"])):
+        return ""
+    said = listed([f"{share:.0f}% with {cause}" for cause, share in shares.items() if share])
+    if not said:
+        return f"No flip goes with {' or '.join(shares)}."
+    return f"Of the flips in which it could be checked, {said.replace(' with', ' go with', 1)}."
+
+
+def _bars(found: Findings) -> Lines | None:
+    lines = [
+        Line(cause.capitalize(), [Mark(Style("bar", BLUE), 0, share)], f"{percent(share)}%", model)
+        for model, rows in rows_by(found["causes"], lambda row: row["model"]).items()
+        for cause, share in _shares(rows).items()
+    ]
+    return Lines("Share of the flips (%)", lines) if any(_shares(found["causes"]).values()) else None
+
+
 CAUSES = Table(
     name="causes",
     row=CauseRow,
@@ -106,8 +145,14 @@ CAUSES = Table(
     cells={**WHO, **counts(flips="Flips")}
     | rates(truncated="Truncated", unparsed="Unparsed", misheard="Misheard", other="Other")
     | rates(wrong_to_wrong="Wrong to wrong"),
-    excerpt=rows_where("causes", lambda row: row["flips"] or row["wrong_to_wrong"]),
     per_view=True,
+    part=Part.WHY,
+    place=2,
+    question="What goes with a flip?",
+    headline=_headline,
+    figure=Figure(
+        "causes", _bars, "The share of flips with each cause", "A flip can go with several of these, or with none."
+    ),
 )
 BREAKDOWN = Table(
     name="breakdown",
@@ -117,4 +162,6 @@ BREAKDOWN = Table(
     title="By voice, and by the speech check",
     caption=f"An item is flagged if its speech failed the check. Each group has its own questions. {UNITS}",
     cells={**WHO, "By": "by", "Value": "value", **ITEMS, **ACCURACIES, **effect("Change", "change"), **FLIP_RATE},
+    part=Part.WHY,
+    per_view=True,
 )

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from string import ascii_uppercase
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Flags
 from bgmbench.eval.stats.intervals import percentage
 from bgmbench.eval.stats.significance import chance_of_at_least
-from bgmbench.eval.tables.accuracy import Accuracy, AgainstChance, accuracy_figures
+from bgmbench.eval.tables.accuracy import Accuracy, AgainstChance, accuracy_figure, accuracy_figures
 from bgmbench.eval.tables.common.cells import (
     ACCURACIES,
     AGAINST_CHANCE,
@@ -23,6 +22,7 @@ from bgmbench.eval.tables.common.cells import (
     PAIRS,
     UNITS,
     Cells,
+    Label,
     count,
     effect,
     named_effect,
@@ -31,8 +31,19 @@ from bgmbench.eval.tables.common.cells import (
     who,
     yes,
 )
-from bgmbench.eval.tables.common.charts import BENEFIT, INK, SOFT, data_of, in_facets
-from bgmbench.eval.tables.common.display import who_asked
+from bgmbench.eval.tables.common.display import at_snr, percent, who_asked
+from bgmbench.eval.tables.common.drawings import (
+    BLUE,
+    CHANGE_AXIS,
+    Curve,
+    Curves,
+    Line,
+    Lines,
+    Mark,
+    Point,
+    Style,
+    estimates,
+)
 from bgmbench.eval.tables.common.evidence import each_model, tested_together
 from bgmbench.eval.tables.common.means import Measures, by_category, mean_row, scope
 from bgmbench.eval.tables.common.rows import (
@@ -43,6 +54,7 @@ from bgmbench.eval.tables.common.rows import (
     OfModel,
     Row,
     Test,
+    rows_by,
     view,
     with_interval,
 )
@@ -53,9 +65,11 @@ from bgmbench.eval.tables.common.sentences import (
     is_plain,
     of_means,
     question_set,
+    ranging,
     rows_where,
+    scope_of,
 )
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.summary import MeanEffect, mean_figures
 
 
@@ -197,47 +211,49 @@ def on_as_many_tasks(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if row["tasks"] == max(r["tasks"] for r in rows if r["category"] == row["category"])]
 
 
-def _curves(found: Findings) -> Any:
-    import altair as alt
-
-    if not (rows := on_as_many_tasks([row for row in found["candidates"] if row["setting"] == ALL])):
-        return None
-    dimensions = list(dict.fromkeys(row["category"] for row in rows))
-    points = (row | {"place": dimensions.index(row["category"]), "who": who_asked(row)} for row in rows)
-    sizes = alt.X("candidates:Q", title="Candidates").scale(zero=False, nice=False, padding=10)
-    base = alt.Chart().encode(sizes.axis(values=sorted({row["candidates"] for row in rows}), format="d", grid=False))
-    coloured = base.encode(alt.Color("who:N", title=None, sort=None).legend(columns=3, symbolOpacity=1))
-    bands = coloured.transform_filter("datum.strategy == 'plain'").mark_area(opacity=0.13)
-    layers = alt.layer(
-        bands.encode(alt.Y("accuracy_lo:Q"), alt.Y2("accuracy_hi")),
-        base.mark_line(color=SOFT, strokeDash=[3, 3], strokeWidth=1).encode(alt.Y("chance_pct:Q"), alt.Detail("who:N")),
-        coloured.mark_line(point=True).encode(alt.Y("accuracy_pct:Q", title="Accuracy (%)").scale(domain=[0, 100])),
-        data=data_of(points),
-    ).properties(width=195, height=150)
-    return in_facets(layers, "category", 4, "all tasks")
+def _curves(found: Findings) -> Curves:
+    rows, curves = on_as_many_tasks([row for row in found["candidates"] if row["setting"] == ALL]), []
+    for (dimension, name), own in rows_by(rows, lambda row: (row["category"], who_asked(row))).items():
+        title = "All tasks" if dimension == ALL else dimension
+        band = ("accuracy_lo", "accuracy_hi") if is_plain(own[0]) else ()
+        points = [Point(row["candidates"], row["accuracy_pct"], *(row[end] for end in band)) for row in own]
+        chance = [Point(row["candidates"], row["chance_pct"]) for row in own]
+        curves += [Curve(title, "", chance, "dashed"), Curve(title, name, points)]
+    return Curves("Candidates", "Accuracy (%)", curves)
 
 
-def _bars(found: Findings) -> Any:
-    import altair as alt
+def _more_candidates(found: Findings) -> str:
+    sizes = rows_by(rows_where("candidates", is_plain, is_mean)(found), lambda row: row["candidates"])
+    ends = (f"{figure_of(sizes[n], 'accuracy_pct')} with {n} clips" for n in sizes if n in (min(sizes), max(sizes)))
+    return f"Accuracy was {' and '.join(ends)} to choose from." if sizes else ""
 
-    if not (rows := list(filter(is_plain, found["positions"]))):
-        return None
-    base = alt.Chart().encode(alt.X("position:N", title=None).axis(labelAngle=0))
-    layers = alt.layer(
-        base.mark_bar(color=BENEFIT).encode(alt.Y("picked_pct:Q", title="Picked (%)").axis(tickCount=4)),
-        base.mark_tick(color=INK, thickness=2, size=34, opacity=1).encode(alt.Y("unbiased_pct:Q")),
-        data=data_of(rows),
-    ).properties(width=alt.Step(40), height=120)
-    sizes = alt.Column("candidates:O", title=None, header=alt.Header(labelExpr="datum.value + ' candidates'"))
-    models = alt.Row("model:N", title=None, header=alt.Header(labelAngle=0, labelAlign="left"))
-    return layers.facet(column=sizes, row=models).resolve_scale(x="independent")
+
+def _bars(found: Findings) -> Lines:
+    picked, unbiased = Style("bar", BLUE, "Picked"), Style("tick", label="Without bias")
+    lines = [
+        Line(
+            row["position"],
+            [Mark(picked, 0, row["picked_pct"]), Mark(unbiased, row["unbiased_pct"])],
+            f"{percent(row['picked_pct'])}%",
+            f"{row['model']}, {row['candidates']} candidates",
+        )
+        for row in filter(is_plain, found["positions"])
+    ]
+    return Lines("Share of answers (%)", lines)
 
 
 def _clause(rows: Sequence[Row]) -> str:
     return f"the right clip was chosen in {figure_of(rows, 'accuracy_pct', 'of answers')}{against_chance(rows)}"
 
 
-_CANDIDATES: Cells = {"Candidates": lambda row: str(row["candidates"])}
+def _changes(found: Findings) -> Lines:
+    rows = rows_where("choose_music", is_plain, lambda row: row["candidates"] == ALL)(found)
+    return estimates(
+        CHANGE_AXIS, "change_pp", ((f"{row['model']}{at_snr(row['snr_db'])}", scope_of(row), row) for row in rows)
+    )
+
+
+_CANDIDATES: Cells = {"Candidates": Label(lambda row: str(row["candidates"]), "candidates")}
 DIMENSIONS = Table(
     name="dimensions",
     row=DimensionRow,
@@ -251,6 +267,7 @@ DIMENSIONS = Table(
     headline=of_means("dimensions", _clause),
     excerpt=rows_where("dimensions", is_plain),
     suite_only=True,
+    figure=accuracy_figure("dimensions", rows_where("dimensions", is_plain)),
 )
 CANDIDATES = Table(
     name="candidates",
@@ -266,11 +283,13 @@ CANDIDATES = Table(
         "candidates",
         _curves,
         "Accuracy against the number of candidates, with a curve for each model and strategy",
-        "Solid: accuracy. The band is the 95% interval of plain. Dashed: chance. A curve on fewer tasks than the "
-        "others is left out.",
+        "Solid: accuracy. The band is the 95% interval without a strategy. Dashed: chance. A curve on fewer tasks "
+        "than the others is left out.",
     ),
     excerpt=rows_where("candidates", is_plain, is_mean),
     suite_only=True,
+    place=0,
+    headline=_more_candidates,
 )
 POSITIONS = Table(
     name="positions",
@@ -287,11 +306,19 @@ POSITIONS = Table(
         "positions",
         _bars,
         "How often each position is picked, for each number of candidates",
-        "Bars: how often plain picks each position. Marks: how often a model without bias would.",
+        "Bars: how often each position is picked, with no strategy. Marks: how often a model without bias would.",
     ),
     excerpt=rows_where("positions", is_plain, lambda row: row["significant"]),
-    if_none="No position is picked significantly more or less often than it should be.",
+    if_none="No position is favoured or avoided by more than chance.",
     suite_only=True,
+    part=Part.TRUST,
+    headline=ranging(
+        "positions",
+        "bias_pp",
+        "Some positions are favoured or avoided by more than chance: by {}.",
+        is_plain,
+        lambda row: row["significant"],
+    ),
 )
 CHOOSE_MUSIC = Table(
     name="choose_music",
@@ -304,4 +331,16 @@ CHOOSE_MUSIC = Table(
     | rates(flip="Flips", placebo_flip="Placebo flips"),
     excerpt=rows_where("choose_music", is_plain, lambda row: ALL in (row["category"], row["candidates"])),
     suite_only=True,
+    place=0,
+    headline=ranging(
+        "choose_music",
+        "change_pp",
+        "Music changed accuracy by {}.",
+        is_plain,
+        is_mean,
+        lambda row: row["candidates"] == ALL,
+    ),
+    figure=Figure(
+        "choose_music", _changes, "The change in accuracy under music, by dimension", "A band is a 95% interval."
+    ),
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped, on_shared, without_twins
 from bgmbench.eval.stats.intervals import mean_of
@@ -18,8 +17,13 @@ from bgmbench.eval.tables.common.cells import (
     number,
     signed,
 )
-from bgmbench.eval.tables.common.charts import CHANGE_AXIS, data_of, in_facets
-from bgmbench.eval.tables.common.display import who_asked
+from bgmbench.eval.tables.common.display import at_snr, who_asked
+from bgmbench.eval.tables.common.drawings import (
+    CHANGE_AXIS,
+    Curve,
+    Curves,
+    Point,
+)
 from bgmbench.eval.tables.common.evidence import each_view
 from bgmbench.eval.tables.common.rows import (
     ALL,
@@ -30,10 +34,12 @@ from bgmbench.eval.tables.common.rows import (
     Row,
     labels,
     rounded,
+    rows_by,
     with_both_intervals,
     with_interval,
 )
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.sentences import figure_of
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.summary import MeanEffect, mean_figures
 
 GSM_SYMBOLIC = ("gsm_symbolic_base", "gsm_symbolic_p1", "gsm_symbolic_p2")
@@ -113,25 +119,26 @@ def snr_rows(panels: Sequence[Panel]) -> Iterator[Row]:
             yield rounded(own | with_interval("vs_highest_snr", change - changes[0], DIFFERENCE))
 
 
-def _chart(found: Findings) -> Any:
-    import altair as alt
+def _sweeps(found: Findings) -> dict[str, list[Row]]:
+    """Each model's mean over settings, or else its settings, by a title."""
+    means = {who_asked(row) for row in found["by_snr"] if row["setting"] == ALL}
+    rows = (row for row in found["by_snr"] if row["setting"] == ALL or who_asked(row) not in means)
+    return rows_by(rows, lambda row: who_asked(row) + ("" if row["setting"] == ALL else f", {row['setting']}"))
 
-    rows = found["by_snr"]
-    snrs = sorted({row["snr_db"] for row in rows})
-    settings = list(dict.fromkeys(row["setting"] for row in rows))
-    base = alt.Chart().encode(
-        x=alt.X("snr_db:Q", title="SNR (dB); louder music to the right")
-        .scale(reverse=True, zero=False, nice=False, padding=12)
-        .axis(values=snrs, grid=False),
-        color=alt.Color("model:N", title=None, sort=None).legend(columns=2, symbolOpacity=1),
-    )
-    layers = alt.layer(
-        base.mark_area(opacity=0.13).encode(alt.Y("change_lo:Q"), alt.Y2("change_hi")),
-        base.mark_line(strokeDash=[3, 3], strokeWidth=1).encode(alt.Y("noise_change_pp:Q")),
-        base.mark_line(point=True).encode(alt.Y("change_pp:Q", title=CHANGE_AXIS)),
-        data=data_of(row | {"model": who_asked(row), "place": settings.index(row["setting"])} for row in rows),
-    ).properties(width=430 if len(settings) == 1 else 270, height=190)
-    return in_facets(layers, "setting", 3)
+
+def _curves(found: Findings) -> Curves:
+    curves = []
+    for title, rows in _sweeps(found).items():
+        music = [Point(row["snr_db"], row["change_pp"], row["change_lo"], row["change_hi"]) for row in rows]
+        noise = [Point(row["snr_db"], row["noise_change_pp"]) for row in rows]
+        curves += [Curve(title, "Music", music), Curve(title, "White noise", noise, "dashed")]
+    return Curves("SNR (dB); louder music to the right", CHANGE_AXIS, curves, descending=True)
+
+
+def _softest_and_loudest(found: Findings) -> str:
+    by_snr = rows_by((row for rows in _sweeps(found).values() for row in rows), lambda row: row["snr_db"])
+    softest, loudest = (f"{figure_of(by_snr[db], 'change_pp')}{at_snr(db)}" for db in (max(by_snr), min(by_snr)))
+    return f"The softest music changed accuracy by {softest}, and the loudest by {loudest}."
 
 
 CONTRASTS = Table(
@@ -144,6 +151,8 @@ CONTRASTS = Table(
     f"Shared is 0, they are compared whole. {TWO_INTERVALS}",
     cells={**WHO, "Baseline": "baseline", "Shared": count("shared_clusters"), "Change": signed("change_pp")}
     | {"Baseline change": signed("baseline_change_pp"), **effect_over_tracks("Difference", "difference")},
+    part=Part.WHY,
+    per_view=True,
 )
 BY_SNR = Table(
     name="by_snr",
@@ -155,12 +164,15 @@ BY_SNR = Table(
     cells={**WHO, **ACCURACIES, **effect("Change", "change"), "Flips": number("flip_pct")}
     | {"Against highest SNR": signed("vs_highest_snr_pp"), "Its interval": interval("vs_highest_snr")}
     | {"Noise change": signed("noise_change_pp")},
-    question="Louder and softer",
+    question="Does louder music do more?",
     figure=Figure(
         "snr",
-        _chart,
-        "The change in accuracy against the SNR, with a curve for each model",
-        "Solid: music, with its 95% interval. Dashed: white noise. Each curve keeps to the pairs that all its SNRs "
-        "have.",
+        _curves,
+        "The change in accuracy against the SNR, with a panel for each model",
+        "The band is the 95% interval. Each curve keeps to the questions and tracks that all its SNRs have.",
     ),
+    part=Part.SOUNDS,
+    place=5,
+    headline=_softest_and_loudest,
+    across_snrs=True,
 )

@@ -13,7 +13,7 @@ from dataclasses import replace
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.tables.common.cells import ACCURACIES, PAIRS, UNITS, WHO, effect, number, signed
 from bgmbench.eval.tables.common.rows import CHANGE, Change, Number, OfSetting, Row, labels, rounded, with_interval
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Part, Table
 
 RULES = ("within_64_tokens", "first_64_tokens", "last_number")
 
@@ -53,4 +53,6 @@ DIAGNOSTICS = Table(
     caption=f"The same responses, graded by another rule and by the usual one. {UNITS}",
     cells={**WHO, "Rule": "rule", **PAIRS, **ACCURACIES, **effect("Change", "change"), "Flips": number("flip_pct")}
     | {"Usual change": signed("usual_change_pp"), "Usual flips": number("usual_flip_pct")},
+    part=Part.TRUST,
+    per_view=True,
 )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 
@@ -11,12 +11,18 @@ from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.tables.common.cells import FLIP_RATE, PAIRS, UNITS, WHO, Cells, effect, named_effect, rates
-from bgmbench.eval.tables.common.charts import BENEFIT, HARM, data_of, in_facets
-from bgmbench.eval.tables.common.display import at_snr, who_asked
+from bgmbench.eval.tables.common.display import at_snr, percent, who_asked
+from bgmbench.eval.tables.common.drawings import (
+    BLUE,
+    ORANGE,
+    Line,
+    Lines,
+    estimate,
+)
 from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB, Evidence
-from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, DIFFERENCE, FlipRate, Number, Row, with_interval
+from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, DIFFERENCE, FlipRate, Number, Row, rows_by, with_interval
 from bgmbench.eval.tables.common.sentences import figure_of
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.summary import SettingEffect, effect_row
 
 _USUAL = {MUSIC, *(each.family for each in CONDITIONS.values() if each.is_default)}
@@ -98,9 +104,9 @@ def _unusual(found: Findings) -> list[Row]:
 
 
 def _headline(found: Findings) -> str:
-    """Of a report without music. Nothing is pooled: several models or settings give a range, at one SNR."""
+    """Nothing is pooled: several models or settings give a range, at one SNR."""
     if not has_no_music(found):
-        return ""
+        return _beside_music(found)
     answered = [row for row in _unusual(found) if row["pairs"]]
     views = Counter((row["strategy"] != PLAIN, row["strategy"], row["snr_db"]) for row in answered)
     _, strategy, snr_db = min(views, key=lambda view: (view[0], -views[view], abs((view[2] or 0) - STUDY_SNR_DB)))
@@ -120,21 +126,33 @@ def _headline(found: Findings) -> str:
     return " ".join([*sentences, "No music was asked."])
 
 
-def _chart(found: Findings) -> Any:
-    import altair as alt
+def _beside_music(found: Findings) -> str:
+    families = rows_by((row for row in _beyond_controls(found) if row["pairs"]), lambda row: row["family"])
+    if not (music := families.pop(MUSIC, None)) or not families:
+        return ""
+    order = sorted(families, key=lambda family: -fmean(row["flip_pct"] for row in families[family]))
+    most, fewest = (
+        f"{_IN_A_SENTENCE.get(name, name.replace('_', ' '))}, at {figure_of(families[name], 'flip_pct')}"
+        for name in (order[0], order[-1])
+    )
+    others = f"Of the other sounds, the most flips came from {most}, and the fewest from {fewest}."
+    return (
+        f"Music flipped {figure_of(music, 'flip_pct', 'of answers')}. {others if order[1:] else f'Beside it: {most}.'}"
+    )
 
-    if not (rows := _beyond_controls(found)):
-        return None
-    titles = [f"{who_asked(row)}, {row['setting']}{at_snr(row['snr_db'])}" for row in rows]
-    marks = (row | {"title": title, "place": titles.index(title)} for row, title in zip(rows, titles, strict=True))
-    colour = alt.when(f"datum.family == '{MUSIC}'").then(alt.value(HARM)).otherwise(alt.value(BENEFIT))
-    base = alt.Chart().encode(alt.Y("family:N", title=None, sort=None), color=colour)
-    layers = alt.layer(
-        base.mark_circle(size=70, opacity=1).encode(alt.X("flip_pct:Q", title="Flips (percent of pairs)")),
-        base.mark_rule(strokeWidth=2).encode(alt.X("flip_lo:Q"), alt.X2("flip_hi")),
-        data=data_of(marks),
-    ).properties(width=340, height=alt.Step(21))
-    return in_facets(layers, "title", 2)
+
+def _rates(found: Findings) -> Lines:
+    lines = [
+        Line(
+            row["family"],
+            estimate(row, "flip_pct", ORANGE if row["family"] == MUSIC else BLUE),
+            f"{percent(row['flip_pct'])}%",
+            f"{who_asked(row)}, {row['setting']}{at_snr(row['snr_db'])}",
+        )
+        for row in _beyond_controls(found)
+        if row["pairs"]
+    ]
+    return Lines("Answers that flipped (%)", lines)
 
 
 _CELLS: Cells = {**PAIRS, **rates(clean="Clean", music="Accuracy"), **effect("Change", "change"), **FLIP_RATE}
@@ -155,12 +173,14 @@ BY_FAMILY = Table(
     headline=_headline,
     figure=Figure(
         "conditions",
-        _chart,
+        _rates,
         "The flip rate under each family of conditions, with intervals",
-        "The lines are 95% intervals. If noise with the music's spectrum does what the music does, masking explains "
+        "The bands are 95% intervals. If noise with the music's spectrum does what the music does, masking explains "
         "the effect.",
     ),
     excerpt=_beyond_controls,
+    part=Part.SOUNDS,
+    place=4,
 )
 BY_CONDITION = Table(
     name="by_condition",
@@ -170,4 +190,5 @@ BY_CONDITION = Table(
     title="Each room, channel and floor",
     caption=_CAPTION,
     cells={**WHO, "Condition": "condition", **_CELLS},
+    part=Part.SOUNDS,
 )

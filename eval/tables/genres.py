@@ -12,13 +12,21 @@ artist's tracks in a genre, and shuffle the genre labels over those means.
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped
 from bgmbench.eval.stats.intervals import ROUNDING, Estimate, mean_of
 from bgmbench.eval.stats.significance import Tested, between_groups, can_be_significant
 from bgmbench.eval.tables.common.cells import TEST, TWO_INTERVALS, WHO, counts, effect_over_tracks, number, p_value, yes
-from bgmbench.eval.tables.common.charts import BENEFIT, SOFT, data_of
+from bgmbench.eval.tables.common.display import signed
+from bgmbench.eval.tables.common.drawings import (
+    BLUE,
+    GREY,
+    Line,
+    Lines,
+    Mark,
+    Style,
+    estimate,
+)
 from bgmbench.eval.tables.common.evidence import each_view, tested_together
 from bgmbench.eval.tables.common.rows import (
     ALL,
@@ -31,8 +39,8 @@ from bgmbench.eval.tables.common.rows import (
     view,
     with_both_intervals,
 )
-from bgmbench.eval.tables.common.sentences import rows_where
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.sentences import could_be_chance, rows_where
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.tracks import artists_of, track_effects
 from bgmbench.schemas.dataset import WHITE_NOISE, Track
 
@@ -133,34 +141,32 @@ def _artist_note(tracks: Sequence[Track]) -> str:
     return ""
 
 
-def _chart(found: Findings) -> Any:
-    import altair as alt
-
-    rows = found["genres"]
-    colour = alt.when("datum.in_music_mean").then(alt.value(BENEFIT)).otherwise(alt.value(SOFT))
-    base = alt.Chart(data_of(rows)).encode(alt.Y("genre:N", title=None, sort=None), color=colour)
-    return alt.layer(
-        base.mark_point(opacity=0).encode(alt.X("vs_music_mean_pp:Q")),  # fixes the order of the rows
-        alt.Chart(data_of([{"zero": 0}])).mark_rule(color=SOFT).encode(alt.X("zero:Q")),
-        base.mark_rule(strokeWidth=1).encode(alt.X("vs_music_mean_tracks_lo:Q"), alt.X2("vs_music_mean_tracks_hi")),
-        base.mark_rule(strokeWidth=5, opacity=0.55).encode(alt.X("vs_music_mean_lo:Q"), alt.X2("vs_music_mean_hi")),
-        base.mark_circle(size=70, opacity=1).encode(
-            alt.X("vs_music_mean_pp:Q", title="Change against the music mean (points)").axis(tickCount=8)
-        ),
-    ).properties(width=370, height=alt.Step(23))
+def _intervals(found: Findings) -> Lines:
+    lines = []
+    for row in found["genres"]:
+        colour = BLUE if row["in_music_mean"] else GREY
+        others = Mark(Style("thin", colour), row["vs_music_mean_tracks_lo"], row["vs_music_mean_tracks_hi"])
+        marks = [others, *estimate(row, "vs_music_mean_pp", colour)]
+        lines.append(Line(row["genre"], marks, signed(row["vs_music_mean_pp"])))
+    return Lines("Accuracy against the average of all music (points)", lines)
 
 
 def _headline(found: Findings) -> str:
-    if not (tests := [row for row in GENRE_TESTS.of(found) if row["p_value"] is not None]):
-        return "There are too few artists or flips to test it."
-    shuffled, differing = "With the genre labels shuffled over artists", sum(bool(row["significant"]) for row in tests)
-    if not tests[1:]:
-        verdict = "differ" if differing else "do not differ significantly"
-        return f"{shuffled}, the genres {verdict} (p = {tests[0]['p_value']:.2g})."
-    return (
-        f"{shuffled}, {differing or 'none'} of {len(tests)} tests of all the genres together "
-        f"{'are' if differing > 1 else 'is'} significant after correction. The table tests each genre against the rest."
+    rows = [row for row in found["genres"] if row["genre"] != WHITE_NOISE]
+    if not rows[1:]:
+        return "There is only one genre, so there is none to compare it with."
+    worst = min(rows, key=lambda row: row["vs_music_mean_pp"])
+    if worst["vs_music_mean_pp"] >= 0:
+        return "No genre did more harm than the average of all music."
+    said = (
+        f"The most harmful genre is {worst['genre']}, with accuracy {-worst['vs_music_mean_pp']:.2f} points below the "
+        f"average of all music. That {could_be_chance(worst['significant'])}."
     )
+    if not (tests := [row["significant"] for row in found["genre_tests"] if row["p_value"] is not None]):
+        return said
+    if not tests[1:]:
+        return f"{said} The spread of all the genres {could_be_chance(tests[0])}."
+    return f"{said} The genres differ by more than chance in {sum(tests) or 'none'} of {len(tests)} tests."
 
 
 GENRES = Table(
@@ -178,13 +184,15 @@ GENRES = Table(
     headline=_headline,
     figure=Figure(
         "genres",
-        _chart,
+        _intervals,
         "Each genre's change against the music mean, with intervals",
         "The thick line is the 95% interval for these tracks. The thin one, for genres of five artists or more, is for "
         "other artists like them. Grey is not part of the mean.",
     ),
     excerpt=rows_where("genres"),
     per_view=True,
+    part=Part.SOUNDS,
+    place=1,
 )
 GENRE_TESTS = Table(
     name="genre_tests",
@@ -199,4 +207,6 @@ GENRE_TESTS = Table(
         "Between genres": number("between_genres_pct", ".1f"),
     }
     | {**TEST, "Note": "note"},
+    part=Part.SOUNDS,
+    per_view=True,
 )

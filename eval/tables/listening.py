@@ -13,7 +13,7 @@ import numpy as np
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Flags, Grid
 from bgmbench.eval.stats.significance import chance_of_at_least
-from bgmbench.eval.tables.accuracy import AgainstChance
+from bgmbench.eval.tables.accuracy import AgainstChance, accuracy_figure
 from bgmbench.eval.tables.common.cells import (
     AGAINST_CHANCE,
     ITEMS,
@@ -26,6 +26,11 @@ from bgmbench.eval.tables.common.cells import (
     rates,
     who,
     yes,
+)
+from bgmbench.eval.tables.common.drawings import (
+    Lines,
+    Style,
+    estimates,
 )
 from bgmbench.eval.tables.common.evidence import each_model, tested_together
 from bgmbench.eval.tables.common.means import Measures, Scoped, scope, scoped_rows
@@ -42,12 +47,15 @@ from bgmbench.eval.tables.common.rows import (
 from bgmbench.eval.tables.common.sentences import (
     against_chance,
     figure_of,
+    is_mean,
     is_plain,
     of_means,
     question_set,
+    ranging,
     rows_where,
+    scope_of,
 )
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 
 CONTROLS: tuple[str, ...] = ("no_audio", "noise_only")
 
@@ -230,6 +238,13 @@ def _clause(rows: Sequence[Row]) -> str:
     return f"with the audio, accuracy was {figure_of(rows, 'audio_pct')}{against_chance(rows)}{adds}"
 
 
+def _hearing_errors(found: Findings) -> Lines:
+    rows = filter(is_plain, found["errors"])
+    return estimates(
+        "Wrong by ear, right from the notes (%)", "hearing_pct", ((row["model"], scope_of(row), row) for row in rows)
+    )
+
+
 LISTENING = Table(
     name="listening",
     row=ListeningRow,
@@ -244,6 +259,13 @@ LISTENING = Table(
     question="Does it listen?",
     headline=of_means("listening", _clause),
     excerpt=rows_where("listening", is_plain),
+    part=Part.TRUST,
+    figure=accuracy_figure(
+        "listening",
+        rows_where("listening", is_plain),
+        "audio_pct",
+        {"no_audio_pct": Style("ring", label="With no audio"), "noise_only_pct": Style("diamond", label="With noise")},
+    ),
 )
 ERRORS = Table(
     name="errors",
@@ -259,6 +281,17 @@ ERRORS = Table(
     | effect("Less luck", "hearing_less_luck"),
     excerpt=rows_where("errors", is_plain),
     suite_only=True,
+    part=Part.WHY,
+    headline=ranging(
+        "errors",
+        "hearing_pct",
+        "In {} of the questions, the answer was wrong by ear and right from the written notes.",
+        is_plain,
+        is_mean,
+    ),
+    figure=Figure(
+        "errors", _hearing_errors, "The share of hearing errors in each kind of question", "A band is a 95% interval."
+    ),
 )
 ANSWERABLE = Table(
     name="answerable",
@@ -271,7 +304,14 @@ ANSWERABLE = Table(
     cells={**who(), "Control": "probe", **ITEMS, **AGAINST_CHANCE, **rates(commonest_answer="Commonest answer")}
     | {**TEST, "Flagged": yes("significant")},
     excerpt=rows_where("answerable", lambda row: row["significant"]),
-    if_none="No setting is significantly above chance without its audio.",
+    if_none="No setting can be shown to beat guessing without its audio.",
+    part=Part.TRUST,
+    headline=ranging(
+        "answerable",
+        "accuracy_pct",
+        "Some settings can be answered without their audio, with an accuracy of {}.",
+        lambda row: row["significant"],
+    ),
 )
 ANSWERABLE_COUNTS = Table(
     name="answerable_counts",
@@ -283,7 +323,7 @@ ANSWERABLE_COUNTS = Table(
     "commonest answer. Unless the count is well above both, the flags may say nothing about the items.",
     cells={**who(), **ITEMS, "Flagged": count("flagged"), "By guessing": number("by_guessing", ".1f")}
     | {"By one answer": count("by_one_answer")},
-    excerpt=rows_where("answerable_counts", lambda row: row["setting"] == ALL),
+    part=Part.TRUST,
 )
 ANSWERABLE_ITEMS = Table(
     name="answerable_items",
@@ -293,4 +333,5 @@ ANSWERABLE_ITEMS = Table(
     title="The flagged items",
     caption="Each is right with no audio and with noise in its place. That may be luck.",
     cells=who() | {"Item": "item_id"},
+    part=Part.TRUST,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap
+from statistics import fmean
 from typing import Any
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped, without_twins
@@ -15,12 +16,16 @@ from bgmbench.eval.tables.common.cells import (
     count,
     effect_over_tracks,
 )
-from bgmbench.eval.tables.common.display import at_snr
+from bgmbench.eval.tables.common.display import at_snr, listed, way_of_asking
+from bgmbench.eval.tables.common.drawings import (
+    Lines,
+)
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import ALL, OfModel, Row, view
-from bgmbench.eval.tables.common.table import Findings, Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.contrasts import GSM_SYMBOLIC
 from bgmbench.eval.tables.stability import Terms, by_placebo
-from bgmbench.eval.tables.summary import CONTROL_CELLS, CONTROLS, MeanEffect, mean_figures
+from bgmbench.eval.tables.summary import CONTROL_CELLS, CONTROLS, MeanEffect, flip_bars, mean_figures
 from bgmbench.schemas.dataset import PLACEBO
 
 
@@ -66,7 +71,7 @@ def headline(row: OverallRow | None) -> str:
         return "No answer under music has a clean twin yet, so there is nothing to compare."
     sizes = {"models": row["models"], "settings": row["settings"]}
     scope = " and ".join(f"{size} {name}" for name, size in sizes.items() if size > 1)
-    music = f"{f'Across {scope}, music' if scope else 'Music'}{at_snr(row['snr_db'])}"
+    music = f"{f'On average over {scope}, music' if scope else 'Music'}{at_snr(row['snr_db'])}"
     low, high = row["flip_lo"], row["flip_hi"]
     interval = "too few or too uniform for an interval" if low is None else f"95% interval {low:.1f} to {high:.1f}"
     flips = f"{music} flipped {row['flip_pct']:.1f}% of answers ({interval}){_reasons(row)}."
@@ -108,9 +113,39 @@ def _change(row: OverallRow) -> str:
 
 
 def _finding(found: Findings) -> str:
-    rows, uneven = OVERALL.of(found), any(row["fewest_tracks"] != row["most_tracks"] for row in found["summary"])
-    weights = " Some items have more tracks than others, and weigh more." if uneven else ""
-    return headline(rows[0]) + weights if rows else headline(None)
+    if not found["overall"]:
+        return headline(None)
+    way = way_of_asking(found["overall"][0])
+    (mean, *models), ranking, summary = (
+        [row for row in found[name] if way_of_asking(row) == way] for name in ("overall", "ranking", "summary")
+    )
+    said = [headline(OVERALL.of(found)[0])]
+    if models:
+        least, *_, most = sorted(models, key=lambda row: row["flip_pct"])
+        ends = (f"{row['flip_pct']:.1f}% ({row['model']})" for row in (least, most))
+        said.append(f"The models' own flip rates run from {' to '.join(ends)}.")
+    if any(row["fewest_tracks"] != row["most_tracks"] for row in summary):
+        said.append("Some items have more tracks than others, and weigh more.")
+    if ranking and sum(row["pairs"] for row in ranking) != mean["pairs"]:
+        said.append(_why_the_ranking_differs(ranking, summary))
+    return " ".join(said)
+
+
+def _why_the_ranking_differs(ranking: Sequence[Row], summary: Sequence[Row]) -> str:
+    asked = {row["setting"] for row in summary if row["pairs"] and row["setting"].lower() in GSM_SYMBOLIC}
+    left_out = asked - set(ranking[0]["over"].split(", "))
+    counted = sum(row["pairs"] for row in summary if row["setting"] not in left_out)
+    reasons = ["leaves out GSM-Symbolic, as the leaderboard does"] * bool(left_out)
+    if counted != sum(row["pairs"] for row in ranking):
+        reasons.append("keeps to the questions and tracks that every model has")
+    change, flips = (fmean(row[column] for row in ranking) for column in ("change_pp", "flip_pct"))
+    return f"The ranking {listed(reasons)}, so there the change is {change:+z.2f} points and {flips:.1f}% flip."
+
+
+def _models(found: Findings) -> Lines | None:
+    """For one setting, the summary's figure is the same."""
+    mean, *models = found["overall"]
+    return flip_bars([("", row["model"], row) for row in models]) if mean["settings"] > 1 else None
 
 
 OVERALL: Table[OverallRow] = Table(
@@ -122,6 +157,11 @@ OVERALL: Table[OverallRow] = Table(
     caption=f"Settings, and then models, are weighted equally. {UNITS} {TWO_INTERVALS}",
     cells={"Model": "model", "Settings": count("settings"), **ACCURACIES, **effect_over_tracks("Change", "change")}
     | {**FLIPS, **FLIP_RATE, **CONTROL_CELLS, "Partial controls": "partial_controls"},
+    place=1,
     question="Which answers change with music?",
     headline=_finding,
+    figure=Figure(
+        "models", _models, "Bars of harm and of benefit for each model", "Each model's mean over its settings."
+    ),
+    per_view=True,
 )

@@ -12,20 +12,30 @@ import numpy as np
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.grids import Floats
 from bgmbench.eval.stats.intervals import Estimate, percentage
-from bgmbench.eval.tables.accuracy import Accuracy, accuracy_figures
+from bgmbench.eval.tables.accuracy import Accuracy, accuracy_figure, accuracy_figures
 from bgmbench.eval.tables.common.cells import AGAINST_CHANCE, ITEMS, PAIRS, interval, named_effect, rates, who
+from bgmbench.eval.tables.common.display import at_snr
+from bgmbench.eval.tables.common.drawings import (
+    ORANGE,
+    Lines,
+    Style,
+    estimates,
+)
 from bgmbench.eval.tables.common.evidence import each_model
 from bgmbench.eval.tables.common.means import Measures, by_category, mean_row, scope
 from bgmbench.eval.tables.common.rows import Change, Number, OfCategory, Row
 from bgmbench.eval.tables.common.sentences import (
     against_chance,
     figure_of,
+    is_mean,
     is_plain,
     of_means,
     question_set,
+    ranging,
     rows_where,
+    scope_of,
 )
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Table
 
 Values = Callable[[Panel], Floats]
 """A column with a value for each item. NaN if it has none."""
@@ -145,6 +155,15 @@ def _clause(rows: Sequence[Row]) -> str:
     return f"where the words contradict the voice, {words} and accuracy was {accuracy}{gap}"
 
 
+def _changes(found: Findings) -> Lines:
+    rows = filter(is_plain, found["paradox_music"])
+    return estimates(
+        "Change in answers that follow the words (points)",
+        "words_change_pp",
+        ((f"{row['model']}{at_snr(row['snr_db'])}", scope_of(row), row) for row in rows),
+    )
+
+
 PARADOX = Table(
     name="paradox",
     row=ParadoxRow,
@@ -161,6 +180,9 @@ PARADOX = Table(
     headline=of_means("paradox", _clause),
     excerpt=rows_where("paradox", is_plain),
     suite_only=True,
+    figure=accuracy_figure(
+        "paradox", rows_where("paradox", is_plain), beside={"words_pct": Style("diamond", ORANGE, "Followed the words")}
+    ),
 )
 PARADOX_MUSIC = Table(
     name="paradox_music",
@@ -174,4 +196,18 @@ PARADOX_MUSIC = Table(
     | {**named_effect("Words", "words_change"), **named_effect("Gap", "gap_change")},
     excerpt=rows_where("paradox_music", is_plain),
     suite_only=True,
+    place=0,
+    headline=ranging(
+        "paradox_music",
+        "words_change_pp",
+        "Music changed the share of answers that follow the words by {}.",
+        is_plain,
+        is_mean,
+    ),
+    figure=Figure(
+        "paradox_music",
+        _changes,
+        "How music changes the share of answers that follow the words",
+        "A band is a 95% interval.",
+    ),
 )

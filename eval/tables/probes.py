@@ -22,7 +22,7 @@ from bgmbench.eval.tables.common.rows import (
     rounded,
     with_interval,
 )
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Part, Table
 from bgmbench.schemas.dataset import WHITE_NOISE
 
 ERRORS = "word_error_rate"
@@ -160,6 +160,7 @@ TEXT_CONTROL = Table(
     title="The question as text",
     caption="Accuracy on the written question, against the clean clip. The gap is what hearing costs before any music.",
     cells=WHO | ITEMS | rates(text="Text", clean="Clean") | effect("Text less clean", "text_vs_clean") | MISSING,
+    part=Part.WHY,
 )
 MUSIC_ONLY_CONTROL = Table(
     name="music_only_control",
@@ -170,6 +171,7 @@ MUSIC_ONLY_CONTROL = Table(
     caption="Accuracy with the speech taken out. A model that always gives the commonest answer scores that column.",
     cells={**WHO, "Responses": count("responses"), **rates(music_only="Music only", chance="Chance")}
     | {**effect("Against chance", "vs_chance"), **rates(commonest_answer="Commonest answer"), **MISSING},
+    part=Part.TRUST,
 )
 TRANSCRIPTS = Table(
     name="transcripts",
@@ -181,6 +183,7 @@ TRANSCRIPTS = Table(
     "way.",
     cells={**WHO, "Probe": "probe", "Genre": "genre", **PAIRS, **rates(clean_wer="Clean", wer="Mix")}
     | {**effect("Change", "wer_change"), **MISSING},
+    part=Part.WHY,
 )
 MISHEARING = Table(
     name="mishearing",
@@ -192,4 +195,5 @@ MISHEARING = Table(
     cells={**WHO, "Probe": "probe", **PAIRS}
     | rates(misheard="Misheard", misheard_flip="Flips if misheard", other_flip="Flips if not")
     | effect("Difference", "difference"),
+    part=Part.WHY,
 )

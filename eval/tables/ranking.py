@@ -6,8 +6,9 @@ at once. The tests of accuracy and of flips, in every setting and at every SNR, 
 heard different audio are never compared.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise, product
 from typing import NamedTuple
 
 from bgmbench.eval.panels.panel import Panel, by_model, grouped, on_shared
@@ -22,7 +23,14 @@ from bgmbench.eval.tables.common.cells import (
     signed,
     yes,
 )
-from bgmbench.eval.tables.common.display import RANKED, rank_range
+from bgmbench.eval.tables.common.display import RANKED, listed, percent, rank_range
+from bgmbench.eval.tables.common.drawings import (
+    Line,
+    Lines,
+    Mark,
+    Style,
+    estimate,
+)
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import (
     ALL,
@@ -39,7 +47,7 @@ from bgmbench.eval.tables.common.rows import (
     with_both_intervals,
     with_interval,
 )
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.contrasts import GSM_SYMBOLIC
 from bgmbench.eval.tables.stability import Terms, by_placebo
 from bgmbench.eval.tables.summary import MeanEffect, mean_figures
@@ -95,14 +103,19 @@ def _untested(models: Mapping[str, Sequence[Panel]]) -> Ranking:
     return Ranking(rows, [_difference(one, other, ALL) for one, other in couples if one])
 
 
-def _with_ranks(rows: Sequence[Row], differences: Sequence[Row]) -> Ranking:
-    """`rank_best` to `rank_worst` are the ranks that the data leave open. A row may have its ranks, None, already."""
+def _apart(differences: Sequence[Row]) -> list[tuple[str, str]]:
+    """The better and the worse model of each pair that its test tells apart."""
     # On the pairs that both have, the model with the higher accuracy of its own may be the worse one.
-    apart = [
+    return [
         (row["model"], row["other"]) if row["music_difference_pp"] > 0 else (row["other"], row["model"])
         for row in differences
         if row["significant"] and row["setting"] == ALL
     ]
+
+
+def _with_ranks(rows: Sequence[Row], differences: Sequence[Row]) -> Ranking:
+    """`rank_best` to `rank_worst` are the ranks that the data leave open. A row may have its ranks, None, already."""
+    apart = _apart(differences)
     ranks = (
         {
             "rank": 1 + sum(other["music_pct"] > row["music_pct"] for other in rows),
@@ -170,6 +183,63 @@ def _rankings(evidence: Evidence) -> list[Ranking]:
     return [_with_ranks(each.rows, list(islice(tested, len(each.differences)))) for each in views]
 
 
+def _best(found: Findings) -> str:
+    """The best model, whether its lead could be chance, and the ranks that tests set apart."""
+    first, *others = rows = found["ranking"]
+    if not others:
+        return (
+            f"There is one model, {first['model']}. It was right in {first['music_pct']:.1f}% of answers under music."
+        )
+    if first["rank"] is None:
+        return "No question was answered on the same audio by all of these models, so they are not ranked."
+    apart = _apart(found["differences"])
+    beaten = {worse for better, worse in apart if better == first["model"]}
+    tied = [row["model"] for row in rows if row["rank"] == 1]
+    close = [row["model"] for row in rows if row["model"] not in (*beaten, *tied)]
+    said = (
+        f"{listed(tied)} {'tie as' if tied[1:] else 'is'} the most accurate under music, at {first['music_pct']:.1f}%."
+    )
+    if close:
+        said += f" The lead over {listed(close) if len(close) < 4 else f'{len(close)} of the others'} could be chance."
+    elif beaten:
+        said += " The lead over the rest is more than chance would give."
+    return f"{said} {_ranks_apart([row['model'] for row in rows], apart)}" if others[1:] else said
+
+
+def _ranks_apart(models: Sequence[str], apart: Sequence[tuple[str, str]]) -> str:
+    """Two groups of ranks are apart if every model of the one beats every model of the other."""
+    cuts = [n for n in range(1, len(models)) if set(product(models[:n], models[n:])) <= set(apart)]
+    if len(cuts) == len(models) - 1:
+        return "Every rank is really apart from the others."
+    tested = f"Tests tell {len(apart) or 'none'} of the {math.comb(len(models), 2)} pairs of models apart"
+    groups = [str(end) if end == top + 1 else f"{top + 1}–{end}" for top, end in pairwise([0, *cuts, len(models)])]
+    if cuts:
+        return f"{tested}, and these ranks are really apart: {listed(groups)}."
+    return f"{tested}, but no group of ranks is clear of all those below it." if apart else f"{tested}."
+
+
+def _accuracies(found: Findings) -> Lines | None:
+    lines = [
+        Line(
+            row["model"],
+            [*estimate(row, "music_pct", label="Under music"), Mark(Style("ring", label="Without"), row["clean_pct"])],
+            f"{percent(row['music_pct'])}%" + ("" if row["rank"] is None else f" · rank {rank_range(row)}"),
+        )
+        for row in found["ranking"]
+    ]
+    return Lines("Accuracy (%)", lines, from_zero=False) if lines[1:] else None
+
+
+def _caption(found: Findings) -> str:
+    if (first := found["ranking"][0])["rank"] is None:
+        return "Each row is the mean over that model's own settings, with its 95% interval."
+    return (
+        f"On {first['items']:,} questions that every model has, from {first['over']}; settings are weighted equally. "
+        "The bands are 95% intervals. The ranks are those that tests leave open; the tests compare models on the same "
+        "questions, so two can be apart though their bands overlap."
+    )
+
+
 RANKING = Table(
     name="ranking",
     row=RankingRow,
@@ -179,7 +249,12 @@ RANKING = Table(
     caption="Ranked by accuracy under music, because a model that is always wrong never flips. Rank range: the "
     "ranks that paired tests leave open. Fragile: the points of the flip rate that any change would have caused. "
     f"Systematic: those that music as such causes. {UNITS}",
-    cells={"Rank": count("rank"), "Rank range": rank_range, "Model": "model", **RANKED},
+    cells={"Model": "model", "Rank": count("rank"), "Rank range": rank_range, **RANKED},
+    part=Part.MODELS,
+    place=1,
+    headline=_best,
+    figure=Figure("ranking", _accuracies, "Each model's accuracy under music and without it", _caption),
+    per_view=True,
 )
 DIFFERENCES = Table(
     name="differences",
@@ -193,4 +268,6 @@ DIFFERENCES = Table(
     | effect_over_tracks("Accuracy under music", "music_difference")
     | {"Change": signed("change_difference_pp"), **TEST, "Apart": yes("significant")}
     | {**named_effect("Flips", "flip_difference"), "Flips apart": yes("flip_significant")},
+    part=Part.MODELS,
+    per_view=True,
 )

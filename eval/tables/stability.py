@@ -1,21 +1,36 @@
 """The flip rate taken apart, as `stats.stability` says, for each model, setting and floor."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from bgmbench.eval.panels.panel import Panel, by_model, without_twins
 from bgmbench.eval.stats.intervals import mean_of
 from bgmbench.eval.stats.stability import Split
 from bgmbench.eval.tables.common.cells import ITEMS, WHO, named_effect, rates
-from bgmbench.eval.tables.common.charts import BENEFIT, HARM, SOFT, data_of
+from bgmbench.eval.tables.common.display import percent
+from bgmbench.eval.tables.common.drawings import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Line,
+    Lines,
+    Mark,
+    Style,
+)
 from bgmbench.eval.tables.common.evidence import each_model
 from bgmbench.eval.tables.common.rows import ALL, CHANGE, Number, OfSetting, Row, labels, rounded, with_interval
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.sentences import could_be_chance
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.schemas.dataset import PLACEBO
 
 TERM = (0, 50)
 """The values that p(1 - p) and q(1 - q) can be estimated at, in points."""
-_LEGEND = {"fragile": "Fragile: any change", "track_specific": "The track, or luck", "systematic": "Music as such"}
+_STYLES = {
+    "fragile_pp": Style("bar", GREY, "Any change of sound"),
+    "track_specific_pp": Style("bar", BLUE, "The choice of track, or luck"),
+    "systematic_pp": Style("bar", ORANGE, "Music as such"),
+}
 
 
 class Terms(TypedDict):
@@ -79,29 +94,37 @@ def _of_first_floor(found: Findings) -> list[Row]:
     return [row for (model, setting), row in firsts.items() if setting == ALL or (model, ALL) not in firsts]
 
 
-def _chart(found: Findings) -> Any:
-    import altair as alt
+def _stacks(found: Findings) -> Lines:
+    """A term below zero goes to the left."""
+    lines = []
+    for row in _of_first_floor(found):
+        marks, total = [], 0.0
+        for column, style in _STYLES.items() if row["systematic_pp"] is not None else ():
+            start = total if row[column] >= 0 else 0
+            marks.append(Mark(style, start, start + row[column]))
+            total += max(0, row[column])
+        name = row["model"] + ("" if row["setting"] == ALL else f", {row['setting']}")
+        lines += [Line(name, marks, f"{percent(row['flip_pct'])}%")] * bool(marks)
+    return Lines("Answers that flipped (%)", lines)
 
-    marks = [
-        {"row": row["model"] + ("" if row["setting"] == ALL else f", {row['setting']}"), "term": term}
-        | {"points": row[f"{name}_pp"], "place": place}
-        for row in _of_first_floor(found)
-        for place, (name, term) in enumerate(_LEGEND.items())
-        if row["systematic_pp"] is not None
-    ]
-    if not marks:
-        return None
-    colours = alt.Scale(domain=list(_LEGEND.values()), range=[SOFT, BENEFIT, HARM])
-    return (
-        alt.Chart(data_of(marks), width=400, height=alt.Step(28))
-        .mark_bar(height={"band": 0.72})
-        .encode(
-            alt.X("points:Q", title="Points of the flip rate").axis(tickCount=8),
-            alt.Y("row:N", title=None, sort=None),
-            alt.Color("term:N", title=None, scale=colours),
-            alt.Order("place:Q"),
+
+def _largest_term(found: Findings) -> str:
+    if not (rows := [row for row in _of_first_floor(found) if row["systematic_pp"] is not None]):
+        return "Telling why answers flip takes two tracks for each question, and a change that should not matter."
+    if not (rows := [row for row in rows if row["flip_pct"]]):
+        return "No answer flipped."
+    [(column, times)] = Counter(max(_STYLES, key=row.__getitem__) for row in rows).most_common(1)
+    said = f"The largest share of the flips comes from {_STYLES[column].label.lower()}"
+    real = [None if row["systematic_lo"] is None else row["systematic_lo"] > 0 for row in rows]
+    if rows[1:]:
+        cases = "models" if len({row["model"] for row in rows}) == len(rows) else "cases"
+        return (
+            f"{said}, in {times} of {len(rows)} {cases}. The share of music as such is clearly above zero in "
+            f"{real.count(True) or 'none'}, each judged alone by its 95% interval."
         )
-    )
+    verdict = "is no sign of an effect" if rows[0]["systematic_pp"] <= 0 else could_be_chance(real[0])
+    share = f"{rows[0]['systematic_pp']:z.1f} of the {rows[0]['flip_pct']:.1f} points"
+    return f"{said}. Music as such accounts for {share}, which {verdict}."
 
 
 STABILITY = Table(
@@ -119,8 +142,15 @@ STABILITY = Table(
     | named_effect("Systematic", "systematic", signs=False),
     question="Why do answers flip?",
     figure=Figure(
-        "stability", _chart, "Each model's flip rate as three stacked terms", "The terms of the table below."
+        "stability",
+        _stacks,
+        "Each model's flip rate as three stacked terms",
+        "Grey would have flipped at a change that should not matter, such as faint noise. Blue flips under one track "
+        "and not another. Orange moves under music whatever the track; it is an estimate, and can fall below zero.",
     ),
     excerpt=_of_first_floor,
     per_view=True,
+    part=Part.WHY,
+    place=1,
+    headline=_largest_term,
 )

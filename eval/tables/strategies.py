@@ -6,11 +6,13 @@ from bgmbench.eval.panels.panel import Panel, grouped
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.tables.common.cells import MEANS, count, effect, number, rates, who
+from bgmbench.eval.tables.common.display import at_snr
+from bgmbench.eval.tables.common.drawings import Lines, estimates
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.means import Measures, Scoped, scoped_rows
 from bgmbench.eval.tables.common.rows import Number, Row
-from bgmbench.eval.tables.common.sentences import is_mean, rows_where
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.sentences import is_mean, ranging, rows_where
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 
 
 class GainRow(Scoped):
@@ -59,6 +61,15 @@ def _gains(evidence: Evidence) -> Iterator[Row]:
     return (row for own in grouped(answers, lambda p: (p.mixed, p.model, p.snr_db)).values() for row in gain_rows(own))
 
 
+def _gain_lines(found: Findings) -> Lines:
+    rows = filter(is_mean, found["strategies"])
+    return estimates(
+        "Gain over plain asking (points)",
+        "gain_pp",
+        ((row["model"], f"{row['strategy']}, {row['condition']}{at_snr(row['snr_db'])}", row) for row in rows),
+    )
+
+
 STRATEGIES = Table(
     name="strategies",
     row=GainRow,
@@ -71,4 +82,9 @@ STRATEGIES = Table(
     | {**rates(plain="Plain", accuracy="Accuracy"), **effect("Gain", "gain"), "Requests": number("requests", ".3g")}
     | {"Tokens": number("tokens", ",.0f"), "Plain's tokens": number("plain_tokens", ",.0f")},
     excerpt=rows_where("strategies", is_mean),
+    part=Part.MODELS,
+    headline=ranging(
+        "strategies", "gain_pp", "Against plain asking, the other strategies changed accuracy by {}.", is_mean
+    ),
+    figure=Figure("strategies", _gain_lines, "What each strategy gains over plain asking", "A band is a 95% interval."),
 )

@@ -10,7 +10,7 @@ from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.tables.common.cells import WHO, effect, number, signed
 from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB, Evidence
 from bgmbench.eval.tables.common.rows import CHANGE, Change, Number, OfSetting, Row, labels, with_interval
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Part, Table
 
 SOURCE = "Du and Duan (2026), on other audio"
 # The change in points and the flip rate in percent, where their summary gives them.
@@ -68,4 +68,6 @@ STUDY = Table(
     "replication.",
     cells={**WHO, **effect("Change here", "change"), "Flips here": number("flip_pct"), "Their model": "study_model"}
     | {"Their change": signed("study_change_pp"), "Their flips": number("study_flip_pct")},
+    part=Part.TRUST,
+    per_view=True,
 )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -28,7 +28,16 @@ from bgmbench.eval.tables.common.cells import (
     rates,
     signed,
 )
-from bgmbench.eval.tables.common.charts import BENEFIT, HARM, INK, data_of, in_facets
+from bgmbench.eval.tables.common.display import percent
+from bgmbench.eval.tables.common.drawings import (
+    BLUE,
+    ORANGE,
+    Line,
+    Lines,
+    Mark,
+    Style,
+    estimate,
+)
 from bgmbench.eval.tables.common.rows import (
     ACCURACY,
     CHANGE,
@@ -42,7 +51,8 @@ from bgmbench.eval.tables.common.rows import (
     with_both_intervals,
     with_interval,
 )
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.sentences import could_be_chance, failed_responses, figure_of
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.schemas.dataset import CLEAN, PLACEBO, WHITE_NOISE
 
 
@@ -57,7 +67,15 @@ CONTROLS = {
     WHITE_NOISE: Control(CONDITIONS[WHITE_NOISE].label, "noise_flip_pct"),
 }
 """What every run asks beside the music, and the summary has columns for."""
-_SHAPES = dict(zip(CONTROLS, ("circle", "M-.15,-1.7h.3v3.4h-.3z", "diamond"), strict=True))
+_MARKS = {
+    REPEAT: Style("ring", label="Asking again"),
+    PLACEBO: Style("tick", label="Faint noise"),
+    WHITE_NOISE: Style("diamond", label="White noise"),
+}
+_SIDES = {
+    "harm_pct": (-1, Style("bar", ORANGE, "Right to wrong")),
+    "benefit_pct": (1, Style("bar", BLUE, "Wrong to right")),
+}
 FEWEST_FLIPPED_CLUSTERS = 5
 """With fewer, the bootstrap has seen too little of the spread to say what a run rules out."""
 
@@ -231,59 +249,91 @@ def effect_row(panel: Panel, pairs: Pairs) -> Row:
     return rounded(row)
 
 
-def _chart(found: Findings) -> Any:
-    import altair as alt
-
-    summary, floors = found["summary"], [row for row in found["floors"] if row["control"] in CONTROLS]
-    marked = {name: control.label.capitalize() for name, control in CONTROLS.items()}
-    models = list(dict.fromkeys(row["model"] for row in summary))
-    by_setting = len(models) == 1 or len({row["setting"] for row in summary}) > 1
-    marks: list[Row] = [
-        {"row": row["setting" if by_setting else "model"], "block": row["model" if by_setting else "setting"]}
-        | {"place": models.index(row["model"]), "floor": marked.get(row.get("control", "")), "side": side}
-        | {"share": sign * row[column]}
-        for row in (*summary, *floors)
-        for side, column, sign in (
-            ("Harm: right to wrong", "harm_pct", -1),
-            ("Benefit: wrong to right", "benefit_pct", 1),
+def flip_bars(rows: Sequence[tuple[str, str, Row]]) -> Lines:
+    """Harm to the left and benefit to the right, for each panel, name and row."""
+    lines = [
+        Line(
+            name,
+            [Mark(style, 0, sign * row[column]) for column, (sign, style) in _SIDES.items()],
+            f"{percent(row['flip_pct'])}%",
+            panel,
         )
-        if row["pairs"]
+        for panel, name, row in rows
     ]
-    reach = max(1.0, *(abs(mark["share"]) for mark in marks))
-    two_columns = by_setting and len(models) > 3
-    base = alt.Chart().encode(
-        x=alt.X("share:Q", title="Percent of pairs", stack=None)
-        .scale(domain=[-reach, reach], nice=True)
-        .axis(labelExpr="abs(datum.value)", tickCount=8),
-        y=alt.Y("row:N", title=None, sort=None),
-    )
-    sides = alt.Scale(domain=[mark["side"] for mark in marks[:2]], range=[HARM, BENEFIT])
-    bars = base.transform_filter("!datum.floor").mark_bar(height={"band": 0.72})
-    controls = [control for control in marked if any(row["control"] == control for row in floors)]
-    shapes = alt.Scale(domain=[marked[name] for name in controls], range=[_SHAPES[name] for name in controls])
-    points = base.transform_filter("datum.floor").mark_point(stroke=INK, fill="white", size=55, opacity=1)
-    layers = alt.layer(
-        bars.encode(alt.Color("side:N", title=None, scale=sides)),
-        points.encode(alt.Shape("floor:N", title=None, scale=shapes, legend=alt.Legend() if floors else None)),
-        data=data_of(marks),
-    ).properties(width=400, height=alt.Step(20 if len(summary) > 8 else 30))
-    return in_facets(layers, "block", 2 if two_columns else 1)
+    return Lines("Answers that flipped (%)", lines, mirrored=True)
 
 
-def _figure_caption(found: Findings) -> str:
-    if not found["floors"]:
-        return (
-            "The bars are the music's. No control has a result, so it is not known how many of these flips any change "
-            "of the samples would give."
-        )
-    partial = (
-        " Some controls cover only part of the same questions; the table “Flips without music” compares each with the "
-        "music on the questions that have both."
-    )
+def per_model(found: Findings) -> list[Row]:
+    """Each model's row of `overall`, under its own name even if it is the only one."""
+    rows = found["overall"]
+    return rows[1:] or [row | {"model": found["ranking"][0]["model"]} for row in rows]
+
+
+def _bars(found: Findings) -> Lines:
+    rows = [row for row in found["summary"] if row["pairs"]]
+    if len({row["setting"] for row in rows}) == 1:
+        return flip_bars([(row["setting"], row["model"], row) for row in rows])
+    return flip_bars([(row["model"], row["setting"], row) for row in rows])
+
+
+def _both_ways(found: Findings) -> str:
+    if not (rows := [row for row in found["summary"] if row["pairs"]]):
+        return ""
+    harm, benefit = (figure_of(rows, column) for column in _SIDES)
+    said = f"music turned {harm} of answers from right to wrong, and {benefit} from wrong to right."
+    if not rows[1:]:
+        return said.capitalize()
+    most = max(rows, key=lambda row: row["flip_pct"])
     return (
-        "The bars are the music's. The marks are the floor: the same rates with no music. Passing the repeat's mark is "
-        "not enough to make flips the music's own, because any change of the samples can flip an answer."
-    ) + (partial if found["overall"][0]["partial_controls"] else "")
+        f"Depending on the model and the setting, {said} The most flips were in {most['setting']}, by {most['model']}."
+    )
+
+
+def _controls(found: Findings) -> Lines:
+    lines = [
+        Line(
+            row["model"],
+            [
+                *estimate(row, "flip_pct", ORANGE, "Music"),
+                *(Mark(_MARKS[name], row[each.flip_column]) for name, each in CONTROLS.items()),
+            ],
+            f"{percent(row['flip_pct'])}%",
+        )
+        for row in per_model(found)
+    ]
+    return Lines("Answers that flipped (%)", lines)
+
+
+def _controls_caption(found: Findings) -> str:
+    partial = " Some controls cover only part of the same questions; the table compares each on those that have both."
+    return (
+        "The band is the music's 95% interval. Faint noise is 50 dB below the speech, and white noise is as loud as "
+        "the music. Passing “asking again” is not enough, because any change of the sound can flip an answer."
+    ) + (partial if any(row["partial_controls"] or row["controls_sampled"] for row in found["overall"]) else "")
+
+
+def _beyond_faint_noise(found: Findings) -> str:
+    if not found["overall"]:
+        return ""
+    rows = [row for row in found["floors"] if row["control"] == PLACEBO and row["music_excess_flip_pp"] is not None]
+    above = [None if row["music_excess_flip_lo"] is None else row["music_excess_flip_lo"] > 0 for row in rows]
+    if not rows:
+        said = "Faint noise was not tried, so it is not known how many of these flips any change of sound would give."
+    elif rows[1:]:
+        said = (
+            f"Music flipped clearly more answers than faint noise did in {above.count(True) or 'none'} of "
+            f"{len(rows)} cases. A case is one model in one setting, judged alone by its 95% interval, so one in 40 "
+            "would pass by chance."
+        )
+    else:
+        below = above[0] is False and rows[0]["music_excess_flip_hi"] < 0
+        excess, verdict = figure_of(rows, "music_excess_flip_pp"), could_be_chance(below or above[0])
+        said = f"On the same questions, music's flip rate less faint noise's was {excess}, which {verdict}."
+    mean = found["overall"][0]
+    size = f" The figures rest on {mean['pairs']:,} answers under music"
+    if mean["detectable_pp"] is None:
+        return f"{said}{size}, with too few flips to rule any change out."
+    return f"{said}{size}: enough to find a mean change of {mean['detectable_pp']:.1f} points four times in five."
 
 
 CONTROL_CELLS = rates(repeat_flip="Repeat flips", placebo_flip="Placebo flips", noise_flip="Noise flips")
@@ -305,9 +355,16 @@ SUMMARY = Table(
     }
     | {"Tracks up/down/level": lambda row: f"{row['tracks_up']}/{row['tracks_down']}/{row['tracks_level']}"}
     | rates(truncated="Truncated", unparsed="Unparsed", missing="Missing"),
-    question="Benefit against harm",
-    headline=lambda _: "Gains and losses cancel in the accuracy, so a small change can hide many flips.",
-    figure=Figure("flips", _chart, "Bars of harm to the left and of benefit to the right", _figure_caption),
+    place=1,
+    question="Which way did answers flip?",
+    headline=_both_ways,
+    figure=Figure(
+        "flips",
+        _bars,
+        "Bars of harm to the left and of benefit to the right",
+        "The number is both bars together. They cancel in the accuracy, so a small change can hide many flips.",
+    ),
+    warnings=lambda found: failed_responses(found["summary"]),
     per_view=True,
 )
 FLOORS = Table(
@@ -321,6 +378,11 @@ FLOORS = Table(
     cells={**WHO, "Control": "control", **PAIRS, **FLIPS, **rates(strings_differ="Strings differ")}
     | effect("Change", "change")
     | {"Music's excess": signed("music_excess_flip_pp"), "Its interval": interval("music_excess_flip")},
+    part=Part.TRUST,
+    place=1,
+    headline=_beyond_faint_noise,
+    figure=Figure("controls", _controls, "The flip rate under music, beside the rates without it", _controls_caption),
+    per_view=True,
 )
 BY_GENRE = Table(
     name="by_genre",
@@ -330,4 +392,6 @@ BY_GENRE = Table(
     title="Each model, setting and genre",
     caption=f"{UNITS} {TWO_INTERVALS} {SUBSETS}",
     cells={**WHO, "Genre": "genre", **PAIRS, **ACCURACIES, **effect_over_tracks("Change", "change"), **FLIPS},
+    part=Part.SOUNDS,
+    per_view=True,
 )

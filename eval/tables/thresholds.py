@@ -5,7 +5,7 @@ It is the hearing clinic's speech reception threshold, for a model.
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -13,12 +13,16 @@ from bgmbench.eval.panels.panel import Panel, grouped
 from bgmbench.eval.stats.crossing import half_way
 from bgmbench.eval.stats.intervals import Estimate
 from bgmbench.eval.tables.common.cells import ITEMS, PAIRS, WHO, interval, rates
-from bgmbench.eval.tables.common.charts import SOFT, data_of, in_facets
 from bgmbench.eval.tables.common.display import NOTHING, who_asked
+from bgmbench.eval.tables.common.drawings import (
+    Curve,
+    Curves,
+    Point,
+)
 from bgmbench.eval.tables.common.evidence import Evidence
-from bgmbench.eval.tables.common.rows import ACCURACY, Number, Row, with_interval
+from bgmbench.eval.tables.common.rows import ACCURACY, Number, Row, rows_by, with_interval
 from bgmbench.eval.tables.common.sentences import rows_where
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 
 
 class OfFamily(TypedDict):
@@ -113,27 +117,26 @@ def _ends(row: Row) -> str:
     return f"{low:+z.1f} to {high:+z.1f}"
 
 
-def _chart(found: Findings) -> Any:
-    import altair as alt
+def _curves(found: Findings) -> Curves:
+    curves = []
+    for title, rows in rows_by(found["losses"], lambda row: f"{who_asked(row)}, {row['setting']}").items():
+        curves.append(Curve(title, "", [Point(row["snr_db"], 50) for row in rows], "dashed"))
+        for family, own in rows_by(rows, lambda row: row["family"]).items():
+            points = [Point(row["snr_db"], row["lost_pct"], row["lost_lo"], row["lost_hi"]) for row in own]
+            curves.append(Curve(title, family, points))
+    return Curves("SNR (dB); louder to the right", "Right answers lost (%)", curves, descending=True)
 
-    titles = list(dict.fromkeys(f"{who_asked(row)}, {row['setting']}" for row in found["losses"]))
-    marks = [
-        row | {"title": (title := f"{who_asked(row)}, {row['setting']}"), "place": titles.index(title), "half": 50}
-        for row in (*found["losses"], *found["thresholds"])
-    ]
-    snrs = alt.X("snr_db:Q", title="SNR (dB); louder to the right").scale(
-        reverse=True, zero=False, nice=False, padding=12
+
+def _first_to_break(found: Findings) -> str:
+    rows = found["thresholds"]
+    if not (broken := [row for row in rows if row["crossing"] != "below"]):
+        lowest = min(row["lowest_snr_db"] for row in rows)
+        return f"No sound took away half of the right answers. The loudest that was tried was at {lowest:+g} dB SNR."
+    first = max(broken, key=lambda row: row["highest_snr_db" if row["snr50_db"] is None else "snr50_db"])
+    return (
+        f"Half of the right answers were lost in {len(broken)} of {len(rows)} cases. The first to go was "
+        f"{who_asked(first)} in {first['setting']} under {first['family']}, where the SNR was {_threshold(first)} dB."
     )
-    base = alt.Chart().encode(alt.Color("family:N", title=None, sort=None).legend(columns=3, symbolOpacity=1))
-    curves = base.transform_filter("isValid(datum.snr_db)").encode(snrs.axis(grid=False))
-    layers = alt.layer(
-        curves.mark_area(opacity=0.1).encode(alt.Y("lost_lo:Q"), alt.Y2("lost_hi")),
-        curves.mark_line(point=True).encode(alt.Y("lost_pct:Q", title="Right answers lost (%)").scale(domain=[0, 100])),
-        alt.Chart().mark_rule(color=SOFT, strokeDash=[3, 3]).encode(alt.Y("min(half):Q")),
-        base.mark_point(shape="diamond", size=110, filled=True, opacity=1).encode(alt.X("snr50_db:Q"), alt.Y("half:Q")),
-        data=data_of(marks),
-    ).properties(width=430 if len(titles) == 1 else 270, height=190)
-    return in_facets(layers, "title", 3)
 
 
 THRESHOLDS = Table(
@@ -144,15 +147,19 @@ THRESHOLDS = Table(
     title="The breaking point",
     caption="The SNR in dB at which half of the answers that were right when clean are lost. Lower is sturdier. "
     "“Below” and “above” mean that the sweep did not get there.",
-    cells={**WHO, "Family": "family", **ITEMS, "SNR50": _threshold, "95% interval": _ends},
+    cells={**WHO, "Family": "family", **ITEMS, "SNR at half": _threshold, "95% interval": _ends},
     question="How loud before it breaks?",
     figure=Figure(
         "thresholds",
-        _chart,
+        _curves,
         "The share of right answers that are lost against the SNR, with a curve for each family",
-        "The bands are 95% intervals, and the diamonds are the thresholds.",
+        "The bands are 95% intervals, and a curve breaks where it crosses the dashed line.",
     ),
     excerpt=rows_where("thresholds"),
+    part=Part.SOUNDS,
+    place=6,
+    headline=_first_to_break,
+    across_snrs=True,
 )
 LOSSES = Table(
     name="losses",
@@ -162,4 +169,6 @@ LOSSES = Table(
     title="Right answers lost at each SNR",
     caption="In percent of the pairs whose clean twin is right, and that every SNR has.",
     cells={**WHO, "Family": "family", **PAIRS, **rates(lost="Lost"), "95% interval": interval("lost", ".2f")},
+    part=Part.SOUNDS,
+    across_snrs=True,
 )

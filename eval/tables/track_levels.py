@@ -7,7 +7,7 @@ from typing import TypedDict
 from bgmbench.eval.tables.common.cells import signed
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import Number, Row
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Part, Table
 
 
 class LevelRow(TypedDict):
@@ -39,4 +39,5 @@ TRACK_LEVELS = Table(
     caption="In dB over the whole track's average power. At one SNR by average power, a track with a higher figure is "
     "that much louder on that basis. `active` chooses moments by the speech, so over a whole track it equals `clip`.",
     cells={"Track": "track", "Genre": "genre", "Kind": "kind", **_LEVELS},
+    part=Part.SOUNDS,
 )

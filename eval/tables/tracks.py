@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,14 @@ from bgmbench.audio.features import FIGURES, Features
 from bgmbench.eval.panels.panel import Panel, by_model
 from bgmbench.eval.stats.significance import FEWEST_TRACKS_TO_CORRELATE, rank_correlation
 from bgmbench.eval.tables.common.cells import FLIPS, PAIRS, SUBSETS, TEST, UNITS, WHO, count, signed
-from bgmbench.eval.tables.common.charts import BENEFIT, CHANGE_AXIS, HARM, data_of
+from bgmbench.eval.tables.common.display import listed
+from bgmbench.eval.tables.common.drawings import (
+    CHANGE_AXIS,
+    Curve,
+    Curves,
+    HeatMap,
+    Point,
+)
 from bgmbench.eval.tables.common.evidence import tested_together
 from bgmbench.eval.tables.common.rows import (
     ALL,
@@ -27,7 +33,8 @@ from bgmbench.eval.tables.common.rows import (
     rounded,
     view,
 )
-from bgmbench.eval.tables.common.table import Figure, Findings, Table
+from bgmbench.eval.tables.common.sentences import could_be_chance
+from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.schemas.dataset import Track
 
 MODEL_COLUMN = "change_pp: "
@@ -148,62 +155,47 @@ def _means(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
     return {track: fmean(own) for track, own in values.items()}
 
 
-def _heat_map(found: Findings) -> Any:
-    import altair as alt
-
+def _heat_map(found: Findings) -> HeatMap:
     matrix = found["track_matrix"]
-    cells = [
-        {"track": row["track"], "genre": row["genre"], "model": name.removeprefix(MODEL_COLUMN), "change": value}
-        for row in matrix
-        for name, value in row.items()
-        if name.startswith(MODEL_COLUMN) and value is not None
-    ]
-    reach = max(0.1, *(abs(cell["change"]) for cell in cells))
-    colours = alt.Scale(domain=[-reach, 0, reach], range=[HARM, "#f4f4f2", BENEFIT], interpolate="lab")
-    header = alt.Header(labelExpr="split(datum.value, '_')", labelFontSize=11, labelFontWeight="normal")
+    models = [name for name in matrix[0] if name.startswith(MODEL_COLUMN)]
+    changes = {name.removeprefix(MODEL_COLUMN): [row[name] for row in matrix] for name in models}
+    return HeatMap(CHANGE_AXIS, [(row["genre"], row["track"]) for row in matrix], changes)
+
+
+def _worst_track(found: Findings) -> str:
+    tracks = {row["track"]: row for row in found["track_matrix"]}
+    if len(tracks) == 1:
+        return "There is only one track, so there is none to compare it with."
+    test = next(iter(found.tables.get("track_test", ())), None)
+    worst = tracks[test["track"]] if test else min(tracks.values(), key=lambda row: row["change_pp"])
+    if worst["change_pp"] >= 0:
+        return "No track of the music lowered accuracy."
+    title = f" (“{worst['title']}”{f' by {artist}' if (artist := worst['artist']) else ''})" if worst["title"] else ""
+    among = " of the music mean" * any(row["change_pp"] < worst["change_pp"] for row in tracks.values())
+    ties = sum(row["change_pp"] == worst["change_pp"] for row in tracks.values()) - 1
     return (
-        alt.Chart(data_of(cells), width=alt.Step(max(13, min(48, 700 // len(matrix)))), height=alt.Step(24))
-        .mark_rect(stroke="white", strokeWidth=1)
-        .encode(
-            alt.X("track:N", title=None).axis(
-                labelExpr=r"replace(datum.value, /^.*\D0*(\d+)$/, '$1')", labelFontSize=10
-            ),
-            alt.Y("model:N", title=None, sort=None),
-            alt.Color("change:Q", title=CHANGE_AXIS, scale=colours).legend(orient="bottom", gradientLength=240),
-            alt.Column("genre:N", title=None, header=header, spacing=6),
-        )
-        .resolve_scale(x="independent")
-        .configure_axisX(labelAngle=0 if all(row["track"][-1].isdigit() for row in matrix) else -90)
+        f"The most harmful track{among} is {worst['track']}{title}, which lowered accuracy by "
+        f"{-worst['change_pp']:.1f} points{f', as did {ties} more' if ties else ''}. Its gap to the other tracks "
+        f"{could_be_chance(test['significant']) if test else 'was not tested'}."
     )
 
 
-def _scatter(found: Findings) -> Any:
-    import altair as alt
-
-    matrix = found["track_matrix"]
-    points = alt.Chart(data_of({name: row[name] for name in (*_FEATURES, "change_pp")} for row in matrix))
-    return alt.hconcat(
-        *(
-            points.mark_circle(size=42, color=BENEFIT, opacity=0.7)
-            .encode(
-                alt.X(f"{name}:Q", title=title).scale(zero=False).axis(tickCount=4),
-                alt.Y("change_pp:Q", title=None if place else CHANGE_AXIS).scale(zero=False).axis(tickCount=5),
-            )
-            .properties(width=195, height=170)
-            for place, (name, title) in enumerate(_FEATURES.items())
-        )
-    )
+def _scatter(found: Findings) -> Curves:
+    matrix, curves = found["track_matrix"], []
+    for name, title in _FEATURES.items():
+        points = [Point(row[name], row["change_pp"]) for row in matrix if row[name] is not None]
+        curves.append(Curve(title, "", points, "scatter"))
+    return Curves("", CHANGE_AXIS, curves)
 
 
 def _heat_map_caption(found: Findings) -> str:
     in_mean = sum(row["tracks"] for row in found["genres"] if row["in_music_mean"])
     subsets = (
-        " Items were asked under only some of the tracks, so each cell, and each genre below, rests on its own items, "
+        " Items were asked under only some of the tracks, so each cell, and each genre above, rests on its own items, "
         "against their own clean clips."
     )
     return (
-        "Each cell is one track, with settings weighted equally. Single cells are noisy; the table “Tracks by models” "
-        "names the recordings."
+        "Each cell is one track, with settings weighted equally. Single cells are noisy. The table has the titles."
     ) + (subsets if any(row["fewest_tracks"] < in_mean for row in found["summary"]) else "")
 
 
@@ -211,8 +203,10 @@ def _correlations(found: Findings) -> str:
     tests = [row["significant"] for row in found["acoustics"] if row["p_value"] is not None]
     if not tests:
         return "There are too few artists or flips to test it."
-    verb = "are" if sum(tests) > 1 else "is"
-    return f"After correction, {sum(tests) or 'none'} of the {len(tests)} rank correlations {verb} significant."
+    linked = {_FEATURES[row["feature"]].partition(" (")[0].lower() for row in found["acoustics"] if row["significant"]}
+    if not linked:
+        return f"No measure of a track's sound goes with its effect by more than chance, in {len(tests)} tests."
+    return f"A track's effect goes with its {listed(sorted(linked))}, in {sum(tests)} of {len(tests)} tests."
 
 
 BY_TRACK = Table(
@@ -223,6 +217,8 @@ BY_TRACK = Table(
     title="Each model, setting and track",
     caption=f"{UNITS} {SUBSETS}",
     cells={**WHO, "Track": "track", **PAIRS, "Change": signed("change_pp"), **FLIPS},
+    part=Part.SOUNDS,
+    per_view=True,
 )
 TRACK_MATRIX = Table(
     name="track_matrix",
@@ -232,9 +228,12 @@ TRACK_MATRIX = Table(
     title="Tracks by models",
     caption="The change in points, with settings weighted equally.",
     cells={"Track": "track", "Title": "title", "Artist": "artist", "Change": signed("change_pp")},
-    question="Track by track",
+    question="Which track does the most harm?",
     figure=Figure("tracks", _heat_map, "A heat map of the change in accuracy, by model and track", _heat_map_caption),
     per_view=True,
+    part=Part.SOUNDS,
+    place=2,
+    headline=_worst_track,
 )
 ACOUSTICS = Table(
     name="acoustics",
@@ -253,4 +252,7 @@ ACOUSTICS = Table(
         "Each point is one track, with models weighted equally.",
     ),
     per_view=True,
+    part=Part.SOUNDS,
+    place=3,
+    question="What do harmful tracks sound like?",
 )

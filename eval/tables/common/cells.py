@@ -1,16 +1,28 @@
 """The columns of a table as people see them: a heading, and a function that writes the cell."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from bgmbench.eval.tables.common.display import NOTHING
 from bgmbench.eval.tables.common.rows import Row
 
 Cell = Callable[[Row], str]
 Cells = dict[str, str | Cell]
-UNITS = "Rates are percentages of pairs, and changes are in points."
+UNITS = "Rates are percentages of answers, and changes are in points."
 TWO_INTERVALS = "The 95% interval resamples questions; the one with tracks resamples the tracks too, by artist."
 SUBSETS = "Where items have only some tracks, each row has its own items: compare changes, never accuracies."
 MEANS = "In a mean, settings are weighted equally."
+
+
+@dataclass(frozen=True)
+class Label:
+    """A number that names its row, as a model's name does. `unit` follows it where it has no heading of its own."""
+
+    cell: Cell
+    unit: str
+
+    def __call__(self, row: Row) -> str:
+        return self.cell(row)
 
 
 def number(column: str, form: str = ".2f") -> Cell:

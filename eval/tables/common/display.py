@@ -1,5 +1,6 @@
 """Figures as text, the same in the terminal, on the page and on a leaderboard's card."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from bgmbench.eval.tables.common.rows import Row
@@ -19,6 +20,25 @@ def percent(value: float | None) -> str:
 
 def signed(value: float | None) -> str:
     return NOTHING if value is None else f"{value:+z.1f}"
+
+
+def plain_zeros(text: str) -> str:
+    """Without the sign of any figure that was rounded to zero.
+
+    >>> plain_zeros("-0.0 to +0.00, -0.01, model-0.0")
+    '0.0 to 0.00, -0.01, model-0.0'
+    """
+    return re.sub(r"(?<![^\s(])[+-](?=0\.0+(?!\d))", "", text)
+
+
+def typeset(text: str) -> str:
+    """With minus signs before figures. The hyphens of names stay."""
+    return re.sub(r"(?<![^\s(])-(?=\d)", "−", plain_zeros(text))
+
+
+def listed(names: Sequence[str]) -> str:
+    """As in `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def at_snr(snr_db: float | None) -> str:

@@ -5,13 +5,15 @@ have four decimals.
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypedDict, TypeVar
 
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.stats.intervals import Estimate
 from bgmbench.eval.stats.significance import LEVEL, holm
 
+K = TypeVar("K")
+T = TypeVar("T")
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 Number = float | None
@@ -67,6 +69,14 @@ def rounded(row: Row) -> Row:
         return (None if math.isnan(value) else round(float(value), 4) + 0.0) if isinstance(value, float) else value
 
     return {name: cell(value) for name, value in row.items()}
+
+
+def rows_by(rows: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """In groups, in the order of each group's first row."""
+    groups: dict[K, list[T]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
 
 
 def labels(panel: Panel) -> Row:

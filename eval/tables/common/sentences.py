@@ -1,12 +1,17 @@
-"""Headlines of the tables that need no music."""
+"""What the tables' headlines and warnings share."""
 
 from collections.abc import Callable, Sequence
 
 from bgmbench.eval.panels.panel import Panel
 from bgmbench.eval.protocol.strategies import PLAIN
-from bgmbench.eval.tables.common.rows import ALL, Row
+from bgmbench.eval.tables.common.display import who_asked
+from bgmbench.eval.tables.common.rows import ALL, Row, rows_by
 from bgmbench.eval.tables.common.table import Findings
 from bgmbench.schemas.records import digest
+
+WARNING_PCT = 10
+"""The share of cut-off or unreadable responses in a setting from which the page warns at its top."""
+_FAILINGS = {"truncated": "were cut off by the token limit", "unparsed": "had no answer that could be read"}
 
 
 def is_plain(row: Row) -> bool:
@@ -16,6 +21,11 @@ def is_plain(row: Row) -> bool:
 def is_mean(row: Row) -> bool:
     """Whether the row is over all settings and categories."""
     return row.get("setting", ALL) == ALL and row["category"] in (ALL, None)
+
+
+def scope_of(row: Row) -> str:
+    """The name of what the row is over: its setting, its category, or all of them."""
+    return next((own for own in (row.get("setting"), row["category"]) if own not in (None, ALL)), "Overall")
 
 
 def rows_where(name: str, *tests: Callable[[Row], object]) -> Callable[[Findings], list[Row]]:
@@ -60,3 +70,35 @@ def figure_of(rows: Sequence[Row], column: str, after: str = "") -> str:
     if rows[1:] or (low := rows[0].get(f"{name}_lo")) is None:
         return text
     return f"{text} (95% interval {low:{form}} to {rows[0][f'{name}_hi']:{form}})"
+
+
+def could_be_chance(significant: bool | None) -> str:
+    """A test's verdict, to follow `which` or `that`."""
+    if significant is None:
+        return "cannot be tested on so little"
+    return "is more than chance would give" if significant else "could be chance"
+
+
+def ranging(name: str, column: str, sentence: str, *tests: Callable[[Row], object]) -> Callable[[Findings], str]:
+    """A table's `headline`: the sentence, with `figure_of` the column in place of its `{}`."""
+
+    def headline(found: Findings) -> str:
+        rows = [row for row in rows_where(name, *tests)(found) if row[column] is not None]
+        return sentence.format(figure_of(rows, column)) if rows else ""
+
+    return headline
+
+
+def failed_responses(rows: Sequence[Row]) -> list[str]:
+    """A warning for each model with a setting in which many responses were cut off, or could not be read."""
+    warnings = []
+    for model, own in rows_by(rows, who_asked).items():
+        for kind, what in _FAILINGS.items():
+            shares = {row["setting"]: max(row[f"{kind}_pct"] or 0, row.get(f"clean_{kind}_pct") or 0) for row in own}
+            if high := {setting: share for setting, share in shares.items() if share >= WARNING_PCT}:
+                where = f"{len(high)} settings" if len(high) > 1 else next(iter(high))
+                warnings.append(
+                    f"Up to {max(high.values()):.0f}% of the responses of {model} in {where} {what}. Its figures may "
+                    "show that, and not what it heard."
+                )
+    return warnings

@@ -2,13 +2,25 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, Generic, TypeVar, cast, get_type_hints
 
 from bgmbench.eval.tables.common.cells import Cell
+from bgmbench.eval.tables.common.drawings import Drawing
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import Row, Tables
 
 R = TypeVar("R", bound=Mapping[str, object], covariant=True)
+
+
+class Part(Enum):
+    """The reader's questions, in the order of the page."""
+
+    HAPPENED = "What happened?"
+    TRUST = "Can I trust it?"
+    MODELS = "Which model?"
+    WHY = "Why?"
+    SOUNDS = "Which sounds?"
 
 
 @dataclass(frozen=True)
@@ -28,8 +40,8 @@ class Figure:
     """A chart of a table's rows. It works out no number of its own."""
 
     name: str
-    chart: Callable[[Findings], Any]
-    """An Altair chart, or None if there is nothing to draw."""
+    chart: Callable[[Findings], Drawing | None]
+    """None if there is nothing to draw."""
     description: str
     """For those who cannot see it."""
     caption: str | Callable[[Findings], str]
@@ -37,7 +49,7 @@ class Figure:
 
 @dataclass(frozen=True, kw_only=True)
 class Table(Generic[R]):
-    """A table with a figure or an excerpt gets a section of the page. Any other is only in the list at its end."""
+    """A table with a headline, a figure or an excerpt gets a section in its part of the page. Others are listed."""
 
     name: str
     row: type[R]
@@ -49,17 +61,24 @@ class Table(Generic[R]):
     caption: str
     cells: Mapping[str, str | Cell]
     """The columns that people see, by heading. A name stands for that column's text."""
+    part: Part = Part.HAPPENED
+    place: int = 9
+    """Within its part, the lowest comes first."""
     question: str = ""
     """The heading of its section, if not the title."""
     headline: Callable[[Findings], str] | None = None
     """What it found, in plain words."""
     figure: Figure | None = None
     excerpt: Callable[[Findings], list[Row]] | None = None
-    """The rows that its section shows."""
+    """The rows that its section shows, if it has no figure to show."""
     if_none: str = ""
     """What the section says if the excerpt is empty. Without it, there is then no section."""
+    warnings: Callable[[Findings], list[str]] | None = None
+    """What a reader must know before quoting anything. The page has them at its top."""
     per_view: bool = False
-    """Whether its section is of one SNR and strategy at a time."""
+    """Whether it is shown for one SNR and strategy at a time. Otherwise it has all strategies at the chosen SNR."""
+    across_snrs: bool = False
+    """Whether it compares SNRs, and so is shown whole whichever is chosen."""
     suite_only: bool = False
     """Whether it is computed only from the settings of a suite that lists it."""
 

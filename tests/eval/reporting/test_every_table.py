@@ -16,6 +16,8 @@ from bgmbench.audio.levels import track_levels
 from bgmbench.audio.loops import white_noise
 from bgmbench.eval import PythonModel, judge, report
 from bgmbench.eval.grading.scorer import scorer_of
+from bgmbench.eval.reporting.captions import shown
+from bgmbench.eval.reporting.latex import latex_table
 from bgmbench.eval.tables.__main__ import page
 from bgmbench.eval.tables.findings import TABLES, findings
 from bgmbench.eval.tables.tracks import MODEL_COLUMN
@@ -106,22 +108,29 @@ def test_markdown_shows_names_as_they_are(written):
     assert len(rows) == 1 + len(written.by_genre) and "<script" not in html
 
 
-def test_latex_escapes_names(written):
+def test_latex_escapes_names_and_wraps_them_whole(written):
+    rows = [row | {"genre": GENRE} for row in written.by_genre if row["model"] == NAME and row["snr_db"] == 10]
     escaped = (
-        r"=1\textbar{}\textless{}script\textgreater{}50\% \& \$x\_\#\{\textbackslash{}y\}\textasciitilde{}"
-        r"\textasciicircum{}\textless{}/script\textgreater{} & babi\_short & {[}{*}a{*}{]}-{}-b & 9 & 66.67"
+        r"=1\textbar{}\textless{}script\textgreater{}50\%\&\$x\_\#\{\textbackslash{}y\}\textasciitilde{}"
+        r"\textasciicircum{}\textless{}/script\textgreater{}&babi\_short&{[}{*}a{*}{]}-{}-b&9&66.67"
     )
-    assert escaped in (written.folder / "latex/by_genre.tex").read_text()
+    wrapping = r"\\begin\{tabular\}\[t\]\{@\{\}l@\{\}\}|\\end\{tabular\}|\\\\| "
+    assert escaped in re.sub(wrapping, "", latex_table(shown("by_genre", rows)).decode())
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_every_latex_table_compiles(written, tmp_path):
-    tables = "\n\n".join(rf"\input{{{path}}}" for path in written.folder.glob("latex/*.tex"))
+def test_every_latex_table_compiles_and_fits_the_page(written, tmp_path):
+    long = [row | {"model": f"WWW-laboratory/{'Model-' * 9}{n}"} for n in range(12) for row in written.summary[:4]]
+    (tmp_path / "long.tex").write_bytes(latex_table(shown("summary", long)))
+    paths = [*written.folder.glob("latex/*.tex"), tmp_path / "long.tex"]
+    tables = "\n\n".join(rf"\input{{{path}}}" for path in paths)
+    tables += rf"\begin{{table}}\centering\input{{{written.folder}/views/10db/latex/ranking.tex}}\end{{table}}"
     (tmp_path / "all.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}"
     )
     done = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True, timeout=120)
     assert done.returncode == 0, done.stdout[-1000:]
+    assert not re.findall(rb"Overfull.*|Float too large", done.stdout)
 
 
 @pytest.mark.parametrize(
@@ -134,14 +143,19 @@ def test_a_figure_shows_names_as_text(written, figure, text):
 
 
 def test_the_bars_are_the_summarys_benefit_and_harm(written):
-    bars = re.findall(
-        r'aria-label="Percent of pairs: (−?[\d.]+); row: (\w+); side: (\w+)',
-        (written.folder / "figures/flips_0db.svg").read_text(),
-    )
-    drawn = [(setting, side, round(float(share.replace("−", "-")), 4)) for share, setting, side in bars]
-    assert sorted(drawn) == sorted(
-        (row["setting"], side, sign * row[f"{side.lower()}_pct"])
-        for row in written.summary
-        for side, sign in (("Benefit", 1), ("Harm", -1))
-        if row["snr_db"] == 0
-    )
+    figure = ElementTree.parse(written.folder / "figures/flips_0db.svg")
+    reach = max(int(each.text) for each in figure.findall(".//{*}text") if each.text.isdigit())
+    bars = [each for each in figure.findall(".//{*}rect") if each.get("x", "").endswith("%")]
+    ends = [float(bar.get("x")[:-1]) + share * float(bar.get("width")[:-1]) for bar in bars for share in (0, 1)]
+    rows = [row for row in written.summary if row["snr_db"] == 0]
+    expected = [end for row in rows for end in (-row["harm_pct"], 0, 0, row["benefit_pct"])]
+    assert [(end / 50 - 1) * reach for end in ends] == pytest.approx(expected, abs=0.02)
+
+
+def test_every_figure_is_well_formed_and_no_zero_has_a_sign(written):
+    assert all(ElementTree.parse(path) for path in written.folder.glob("figures/*"))
+    tiny = written.summary[0] | {"change_pp": -0.001, "change_lo": -0.004, "change_hi": 0.004}
+    assert {"0.00", "0.00 to 0.00"} <= set(shown("summary", [tiny]).rows[0])
+    assert "0.0 to 0.0" in shown("ranking", [written.tables["ranking"][0] | tiny]).rows[0]
+    for path in (*written.folder.rglob("*.md"), *written.folder.rglob("*.tex"), written.folder / "index.html"):
+        assert not re.findall(r"(?:[-−]|\$-\$)0\.0+\b", path.read_text(encoding="utf-8")), path

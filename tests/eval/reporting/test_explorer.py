@@ -1,3 +1,4 @@
+import html
 import re
 import shutil
 
@@ -27,7 +28,7 @@ def stored(dataset, *configs, setting="quiz"):
 
 
 def page_of(folder):
-    return (folder / "index.html").read_text(encoding="utf-8")
+    return re.sub("</?mark>", "", (folder / "index.html").read_text(encoding="utf-8"))
 
 
 @pytest.fixture
@@ -91,11 +92,36 @@ def test_naming_another_dataset_is_a_mistake(tiny, tmp_path):
 
 def test_the_sample_is_bounded_and_spread(own_run, tmp_path, monkeypatch):
     monkeypatch.setattr(explorer, "MOST_FLIPS", 2)
-    monkeypatch.setattr(explorer, "MOST_AUDIO_BYTES", 40_000)
     report(own_run, out := tmp_path / "out")
     assert sorted(re.findall(r'data-genre="(\w+)"', page_of(out))) == ["jazz", "rock"]
-    assert 0 < sum(path.stat().st_size for path in out.glob("audio/*")) <= 40_000
-    assert "This clip is not in the report" in page_of(out)
+
+
+def test_the_sample_is_of_the_flips_whose_clips_fit(own_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(explorer, "MOST_AUDIO_BYTES", 80_000)
+    page = page_of(out := report(own_run, tmp_path / "out").folder)
+    assert 0 < sum(path.stat().st_size for path in out.glob("audio/*")) <= 80_000
+    assert 0 < page.count("<article") == page.count("<audio") / 2 < 6
+
+
+def test_a_flip_without_audio_says_why_and_its_python_makes_the_clips(tiny, tmp_path, monkeypatch):
+    run(tiny, listener(tiny, lambda row: row["genre"] != "rock"), tmp_path / "run", settings=["quiz"], items=1)
+    heard = clips_of(report(tmp_path / "run", tmp_path / "out").folder)
+    monkeypatch.setattr(explorer, "MOST_AUDIO_BYTES", 10)
+    page = page_of(report(tmp_path / "run", tmp_path / "out").folder)
+    assert "larger than all the audio that a report holds" in page and "<audio" not in page
+    [code] = re.findall(r"<pre.*?>(.*?)</pre>", page, re.DOTALL)
+    (tmp_path / "audio").mkdir()
+    monkeypatch.chdir(tmp_path / "audio")
+    exec(html.unescape(code).replace("DATASET", str(tiny)), {})
+    assert clips_of(tmp_path) == heard and len(heard) == 2
+
+
+def test_every_snr_has_its_turn_in_the_sample(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(explorer, "MOST_FLIPS", 3)
+    model = listener(tiny, lambda row: row["condition"] == "clean")
+    run(tiny, model, tmp_path / "run", items=2, snr_db=[0, 10, 20])
+    views = page_of(report(tmp_path / "run", tmp_path / "out").folder).split("<main")[1:]
+    assert [view.count("<article") for view in views] == [1, 1, 1]
 
 
 def test_a_long_response_keeps_its_start_and_its_end(own_run, tmp_path):

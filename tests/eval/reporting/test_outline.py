@@ -25,7 +25,7 @@ CONTROLS = ("answer", "text", "no_audio", "noise_only")
 
 
 def headings(result):
-    return re.findall(r"<h[12]>(.*?)</h", (result.folder / "index.html").read_text())
+    return re.findall(r"<h[12].*?>(.*?)</h", (result.folder / "index.html").read_text())
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def headings(result):
         (
             choose_items({"word": "semantics"}, 4, [2, 4]),
             {},
-            ["Which clip is it?", "Accuracy by number of candidates", "Position bias"],
+            ["Which clip is it?", "Accuracy by number of candidates", "Can I trust it?"],
             "The right clip was chosen in 75.0% of answers, against 37.5% by chance.",
         ),
         (
@@ -42,16 +42,12 @@ def headings(result):
             {"genres": ["rock"]},
             ["The words or the voice?", "What music changes", "Which answers change with music?"],
             "Where the words contradict the voice, 25.0% of answers followed the words and accuracy was 75.0%, "
-            "against 50.0% by chance; agreeing words changed it by +0.0 points.",
+            "against 50.0% by chance; agreeing words changed it by 0.0 points.",
         ),
         (
             listen_items({"key": "understanding"}, 4),
             {"probes": CONTROLS},
-            [
-                "Does it listen?",
-                "Hearing errors and thinking errors",
-                "Settings that can be answered without the audio",
-            ],
+            ["Does it listen?", "Can I trust it?", "Why?"],
             "With the audio, accuracy was 75.0%, against 25.0% by chance; the audio changed it by +75.0 points against "
             "no audio and +75.0 points against noise.",
         ),
@@ -65,6 +61,7 @@ def test_a_suite_leads_with_its_own_tables(tmp_path, capsys, items, asked, title
     show_report(result)
     printed = capsys.readouterr().out
     assert (result.finding, headings(result)[:3]) == (said, titles)
+    assert (result.folder / f"figures/{result.lead}.svg").exists()
     assert said in printed and printed.count("──\n") == 1
     assert ("100.0% unparsed with no audio" in printed) is ("probes" in asked)
 
@@ -76,7 +73,7 @@ def test_a_run_without_music_is_reported_by_accuracy(tiny, tmp_path):
     result = report([tmp_path / "good", tmp_path / "poor"], tmp_path / "out", fail_if="flip_pct > 1")
     assert result.finding == "Across 2 models, without music, accuracy was 60.0 to 95.0%."
     assert cells(result.tables["accuracy"], "model", "accuracy_pct", setting="quiz") == [("good", 90), ("poor", 20)]
-    assert headings(result) == ["Accuracy without music", "Every table", "What was run"]
+    assert headings(result) == ["Accuracy without music", "What was run", "Words on this page"]
     assert result.verdict.outcome == "inconclusive"
 
 

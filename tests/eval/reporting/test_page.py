@@ -1,16 +1,21 @@
 """The page in a real browser, opened as a file with the network off."""
 
 import shutil
+import subprocess
+from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bgmbench.eval import report, run
-from tests.eval.planting import choose_items, write_items
-from tests.support import edit, listener
+from tests.eval.planting import choose_items, score_rows, write_items
+from tests.support import edit, listener, read_csv, write_csv
 
 MARKUP = "</div><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 FRAGILE = f'fragile "{MARKUP}'
+CROWD = [f"a-laboratory/An-Audio-Language-Model-30B-Instruct-v{n}" for n in range(12)]
+LAPTOP, PHONE = {"width": 1200, "height": 800}, {"width": 390, "height": 800}
 
 
 def is_right(row):
@@ -32,101 +37,243 @@ def folder(tiny, tmp_path_factory):
     sturdy = listener(tiny, lambda row: (row["genre"], row["item_id"]) != ("jazz", "q9"), "sturdy")
     run(tiny, listener(tiny, is_right, FRAGILE), folder / "a")
     run(tiny, sturdy, folder / "b")
-    run(tiny, sturdy, folder / "b", settings=["quiz"], snr_db=[0])
+    run(tiny, sturdy, folder / "b", settings=["quiz"], snr_db=[0, 20])
     edit(folder / "a/responses.jsonl", "The answer is 999.", f"{MARKUP} The answer is 999.")
     for name in "ab":
         edit(folder / name / "run.json", "Tune 1", MARKUP)
     return report([folder / "a", folder / "b"], folder / "out").folder
 
 
-@pytest.fixture
-def page(browser, folder):
-    with browser.new_context(offline=True, viewport={"width": 1200, "height": 800}) as context:
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    """Twelve models with long names, and 24 tracks."""
+    folder, chance = tmp_path_factory.mktemp("crowd"), np.random.default_rng(0)
+    rows = [
+        row
+        for model in CROWD
+        for row in score_rows(np.arange(6) < 4, chance.random((6, 24)) < 0.5, ["jazz", "rock"] * 12, model)
+    ]
+    return report(write_csv(folder / "scores.csv", rows), folder / "out").folder
+
+
+@pytest.fixture(scope="module")
+def axe(require):
+    """The source of axe-core."""
+    require(npm := shutil.which("npm"), "needs npm on PATH")
+    root = subprocess.run([npm, "root", "--global"], capture_output=True, text=True, check=True).stdout.strip()
+    require((path := Path(root, "axe-core/axe.min.js")).exists(), "needs `npm install --global axe-core`")
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all the tests, because a new one is slow to start. With it, what went wrong in it."""
+    with browser.new_context(offline=True) as context:
         page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+        yield page, faults
+
+
+@pytest.fixture
+def visit(tab):
+    page, faults = tab
+
+    def visit(folder, size=LAPTOP, theme="light"):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme)
         page.goto((folder / "index.html").as_uri())
-        yield page
-        assert not faults
+        return page
+
+    faults.clear()
+    yield visit
+    assert not faults
 
 
-def column(page, number):
-    return page.locator(f".ranking:visible td:nth-child({number})").all_inner_texts()
+@pytest.fixture
+def page(visit, folder):
+    return visit(folder)
 
 
-def test_it_opens_with_the_finding_and_a_leaderboard_that_sorts_by_number(page):
-    expect(page.locator(".finding:visible")).to_contain_text("Across 2 models and 2 settings, music at +10 dB SNR")
-    expect(page.locator(".ranking:visible")).to_be_in_viewport(ratio=1)
-    assert (column(page, 3), column(page, 5)) == (["sturdy", FRAGILE], ["100.0", "70.0"])
-    for heading, number, cells in (("Clean", 5, ["70.0", "100.0"]), ("Change", 6, ["−3.3", "+8.3"])):
+def open_all(page):
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+
+
+def attributes(page, selector, name):
+    return page.eval_on_selector_all(selector, "(all, name) => all.map(each => each.getAttribute(name))", name)
+
+
+def test_it_opens_with_the_finding_and_goes_through_the_readers_questions(page):
+    expect(page.locator(".finding")).to_contain_text("On average over 2 models and 2 settings, music at +10 dB SNR")
+    expect(page.locator(".finding")).to_be_in_viewport(ratio=1)
+    questions = ["Can I trust it?", "Which model?", "Why?", "Which sounds?", "Let me hear it"]
+    assert page.locator("main section > h2").all_inner_texts() == questions
+    for part in ("trust", "models", "why", "sounds"):
+        inside = page.eval_on_selector(f"#{part} .section", "first => [...first.children].map(each => each.tagName)")
+        assert inside == ["P", "FIGURE", "DETAILS"]
+    expect(page.locator("details table:visible")).to_have_count(0)
+
+
+def test_a_table_sorts_by_number_and_by_name(page):
+    page.click("#ranking summary")
+    table = page.locator("#ranking")
+    for heading, place, cells in (
+        ("Clean", 5, ["70.0", "100.0"]),
+        ("Change", 6, ["−3.3", "+8.3"]),
+        ("Model", 1, [FRAGILE, "sturdy"]),
+    ):
         for expected in (cells, cells[::-1]):
-            page.locator(".ranking:visible").get_by_role("button", name=heading).click()
-            assert column(page, number) == expected
+            table.get_by_role("button", name=heading).click()
+            expect(table.locator(f"tbody tr > :nth-child({place})")).to_have_text(expected)
 
 
-def test_every_figure_loads_and_every_link_has_its_target(page, folder):
-    widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 10 and all(widths)
-    for link in page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))"):
-        assert page.locator(link).count() if link[0] == "#" else link.startswith("https:") or (folder / link).is_file()
+def test_every_link_has_its_target_at_every_snr(page, folder):
+    for view in attributes(page, "#view option", "value"):
+        page.select_option("#view", view)
+        ids = attributes(page, "[id]", "id")
+        assert len(ids) == len(set(ids))
+        for link in attributes(page, "a:not([hidden])", "href"):
+            assert link[1:] in ids if link[0] == "#" else link.startswith("https:") or (folder / link).is_file()
 
 
-def test_another_snr_can_be_chosen(page):
+def test_all_of_the_page_follows_the_snr(page, folder):
+    assert page.locator("#view option").all_inner_texts() == ["+20 dB SNR", "+10 dB SNR", "+0 dB SNR"]
+    assert page.input_value("#view") == "10db" and page.locator(".flip").count() > 0
+    page.click("#summary summary")
     page.select_option("#view", label="+0 dB SNR")
-    assert column(page, 3) == ["sturdy"]
-    expect(page.locator("#summary-excerpt img:visible")).to_have_attribute("src", "figures/flips_0db.svg")
+    expect(page.locator(".finding")).to_contain_text("Music at +0 dB SNR flipped 0.0%")
+    expect(page.locator("#summary tbody th:visible")).to_have_text(["sturdy quiz"])
+    expect(page.locator("#listen .lead")).to_have_text("There is no flip to show.")
+    links = attributes(page, "main a", "href")
+    assert "figures/flips_0db.svg" in links and not [link for link in links if "10db" in link]
+    followed = [link for link in attributes(page, ".files a", "href") if link.endswith(".csv")]
+    snrs = {link: {row.get("snr_db") for row in read_csv(folder / link)} - {None, ""} for link in followed}
+    assert {link for link, own in snrs.items() if own - {"0.0"}} == {"by_snr.csv", "losses.csv"}
+    assert snrs["views/0db/summary.csv"] == {"0.0"}
 
 
-def test_the_explorer_filters_and_steps_through_the_flips(page):
+def test_back_reload_and_a_link_keep_the_snr(page):
+    def is_at(snr_db):
+        expect(page.locator(".finding")).to_contain_text(f"at +{snr_db} dB SNR")
+        expect(page.locator("#view")).to_have_value(f"{snr_db}db")
+
+    page.select_option("#view", "0db")
+    page.click("nav a[href='#why']")
+    link = page.url
+    page.select_option("#view", "20db")
+    expect(page.locator("#why h2")).to_be_in_viewport()
+    page.reload()
+    is_at(20)
+    page.go_back()
+    is_at(0)
+    page.goto(link.partition("?")[0] + "?view=unknown")
+    is_at(10)
+    page.goto(link)
+    is_at(0)
+    expect(page.locator("#why h2")).to_be_in_viewport()
+
+
+def test_the_filters_offer_only_what_has_flips_and_count_them(page):
     def choose(**choices):
         for name, value in choices.items():
             page.select_option(f"select[name={name}]", value)
         return page.locator("#position").inner_text()
 
+    def offered(name):
+        return page.locator(f"select[name={name}] option").all_inner_texts()
+
     assert choose(model=FRAGILE) == "1 of 7"
     assert choose(setting="quiz") == "1 of 4"
+    assert offered("genre") == ["All (4)", "jazz (2)", "rock (2)"]
     assert choose(direction="right to wrong") == "1 of 2"
-    first = page.locator(".flip:visible").inner_text()
-    page.click("#next")
-    assert page.locator(".flip:visible").inner_text() != first and page.is_disabled("#next")
+    assert offered("genre") == ["All (2)", "rock (2)"]
     clean, mix = page.locator(".flip:visible .verdict").all_inner_texts()
     assert clean in ("Right read as 1", "Right read as 2") and mix == "Wrong read as 999"
-    assert choose(genre="jazz") == "None in the sample"
-    expect(page.locator(".flip:visible")).to_have_count(0)
+    marked = [side.locator("mark").all_inner_texts() for side in page.locator(".flip:visible .response").all()]
+    assert marked == [[clean[-1]], [f"{MARKUP} ", "999"]]
 
 
-def test_both_clips_play_and_one_at_a_time(page):
+def test_the_focus_stays_when_the_keyboard_reaches_the_last_flip(page):
+    size, first = page.locator(".flip").count(), page.locator(".flip:visible").inner_text()
+    page.focus("#next")
+    for _ in range(size + 1):
+        page.keyboard.press("Enter")
+    expect(page.locator("#position")).to_have_text(f"{size} of {size}")
+    expect(page.locator("#next")).to_be_focused()
+    assert page.is_disabled("#next") and page.locator(".flip:visible").inner_text() != first
+
+
+def test_both_clips_play_one_at_a_time_and_switch_at_the_same_instant(page):
     page.click("h1")  # a browser plays nothing before a gesture
     clean, mix = page.locator(".flip:visible audio").all()
-    play = "async audio => { audio.loop = true; await audio.play(); return audio.duration }"
+    play = "async audio => { audio.playbackRate = 0; await audio.play(); return audio.duration }"
     assert clean.evaluate(play) == mix.evaluate(play) >= 1
-    expect(clean).to_have_js_property("paused", True)
-    expect(mix).to_have_js_property("paused", False)
+    for playing, other, seconds in ((mix, clean, 0.5), (clean, mix, 0.25)):
+        expect(playing).to_have_js_property("paused", False)
+        expect(other).to_have_js_property("paused", True)
+        playing.evaluate("(audio, seconds) => { audio.currentTime = seconds }", seconds)
+        page.click(".flip:visible .switch")
+        expect(other).to_have_js_property("currentTime", seconds)
 
 
 def test_responses_titles_and_names_stay_text(page):
     assert page.evaluate("window.ran") is None and page.locator("script").count() == 1
-    for place in (".response", ".credit", ".flip h3", "#track_matrix td"):
+    for place in (".response", ".credit", ".flip h3", "#track_matrix th", "figure .name", ".lead"):
         assert any(MARKUP in text for text in page.locator(place).all_text_contents())
 
 
-@pytest.mark.parametrize("width", [1200, 390])
-def test_nothing_is_wider_than_the_window(page, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_it_fits_the_window_and_passes_axe(visit, folder, axe, size, theme):
+    page = visit(folder, size, theme)
+    page.eval_on_selector_all("#ranking, #cautions details", "all => all.forEach(each => each.open = true)")
+    page.evaluate(axe)
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then(all => [all.violations, all.passes.length])")
+    assert [(each["id"], each["nodes"][0]["html"]) for each in found[0]] == [] and found[1] > 20
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_nothing_is_wider_than_the_window(visit, folder, size):
+    open_all(page := visit(folder, size))
+    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
     clean, mix = (side.bounding_box() for side in page.locator(".flip:visible .side").all())
-    assert (clean["y"] == mix["y"]) is (width == 1200)
+    assert (clean["y"] == mix["y"]) is (size == LAPTOP)
 
 
-def test_a_suites_page_fits_a_phone_keeps_names_as_text_and_opens_its_full_tables(page, tmp_path):
+def test_the_dark_theme_takes_the_figures_with_it(visit, folder):
+    page = visit(folder, theme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(21, 24, 28)")
+    expect(page.locator("#ranking-excerpt .marks path").first).to_have_css("stroke", "rgb(230, 233, 237)")
+    expect(page.locator("#by_snr-excerpt text").first).to_have_css("fill", "rgb(230, 233, 237)")
+
+
+def test_on_a_phone_names_stay_in_view_and_each_of_twelve_is_whole(visit, crowd):
+    page = visit(crowd, PHONE)
+    page.click("#summary summary")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    for place in ("#summary", "#track_matrix-excerpt figure"):
+        assert page.eval_on_selector(f"{place} .scroll", "box => { box.scrollLeft = 1e4; return box.scrollLeft }") > 0
+        name = page.locator(f"{place} th[scope=row]").first
+        assert name.bounding_box()["x"] == 16 and name.bounding_box()["width"] < PHONE["width"] / 2
+        assert CROWD[0] in name.inner_text()
+    is_whole = "all => all.filter(name => name.scrollWidth <= name.clientWidth).map(name => name.innerText)"
+    for names in ("#ranking-excerpt .name", "#summary-excerpt .name", ".heat th[scope=row]"):
+        assert sorted(page.eval_on_selector_all(names, is_whole)) == sorted(CROWD)
+    assert page.locator(".heat th[scope=col]").all_inner_texts()[:2] == ["jazz_00", "jazz_02"]
+
+
+def test_a_long_table_says_that_it_has_more_rows(visit, crowd):
+    page = visit(crowd)
+    page.click("#by_genre summary")
+    expect(page.locator("#by_genre tbody tr:visible")).to_have_count(15)
+    page.locator("#by_genre").get_by_role("button", name="Show all 24 rows").click()
+    expect(page.locator("#by_genre tbody tr:visible")).to_have_count(24)
+
+
+def test_a_suites_page_opens_with_its_own_result_fits_a_phone_and_keeps_names_as_text(visit, tmp_path):
     items = choose_items({"word": MARKUP}, 10, [2, 3])
     folder = report(write_items(tmp_path / "run", items, lambda key, item: "A", FRAGILE), tmp_path / "out").folder
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.goto((folder / "index.html").as_uri())
-    widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 2 and all(widths) and page.evaluate("document.documentElement.scrollWidth") == 390
-    assert page.evaluate("window.ran") is None and MARKUP in page.locator("#dimensions-excerpt").inner_text()
-    expect(page.locator("#candidates table")).to_be_hidden()
-    page.click("#candidates-excerpt a.rows")
-    expect(page.locator("#candidates table")).to_be_visible()
+    page = visit(folder, PHONE)
+    expect(page.locator(".finding + figure .name")).to_have_text(["Overall", MARKUP])
+    expect(page.locator(".finding")).to_contain_text("The right clip was chosen in 45.0%")
+    assert page.evaluate("window.ran") is None and page.evaluate("document.documentElement.scrollWidth") == 390

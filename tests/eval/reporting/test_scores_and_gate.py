@@ -136,8 +136,8 @@ def test_the_sentence_claims_no_more_than_the_interval(change, said):
     row |= {"controls_sampled": False}
     sentence = headline(row | dict(zip(("change_pp", "change_lo", "change_hi"), change, strict=True)))
     assert sentence.startswith(
-        "Across 2 models, music at +10 dB SNR flipped 9.0% of answers (95% interval 7.0 to 11.0); any change would "
-        "have caused 4.0 points of that, the choice of track or luck 5.5, and music as such -0.5. It "
+        "On average over 2 models, music at +10 dB SNR flipped 9.0% of answers (95% interval 7.0 to 11.0); any change "
+        "would have caused 4.0 points of that, the choice of track or luck 5.5, and music as such -0.5. It "
     )
     assert said in sentence
     assert sentence.endswith("7 of the pairs still missing. Flips without music: asking again 0.0%, faint noise 8.0%.")

@@ -1,5 +1,7 @@
 """Sounds other than music: in a table of scores, in a report that has no music, and by their levels."""
 
+import re
+
 import numpy as np
 import pytest
 import soundfile
@@ -83,7 +85,7 @@ def test_a_report_with_only_noise_opens_with_the_noise_and_tables_its_levels(tmp
     show_report(result)
     printed = " ".join(capsys.readouterr().out.split())
     assert result.finding in printed and "Each family of sounds" in printed
-    assert result.finding.replace("-", "−") in (result.folder / "index.html").read_text(encoding="utf-8")
+    assert result.finding.replace("-", "−") in re.sub("</?span>", "", (result.folder / "index.html").read_text("utf-8"))
     levels = result.tables["track_levels"][0]  # half of its power is at 100 Hz, which A-weighting lowers by 19.1 dB
     assert (levels["track"], levels["kind"], levels["clip_db"]) == ("fans_tune_1", "noise", 0)
     assert (levels["speech_band_db"], levels["a_weighted_db"]) == pytest.approx((-3.01, -2.96), abs=0.1)

@@ -1,0 +1,64 @@
+"""A report at one SNR and strategy. The page shows one view at a time."""
+
+import re
+from collections import Counter
+from typing import Any, NamedTuple
+
+from bgmbench.eval.protocol.strategies import PLAIN
+from bgmbench.eval.tables.common.display import way_of_asking
+from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB
+from bgmbench.eval.tables.common.rows import Row
+from bgmbench.eval.tables.common.table import Findings, Table
+from bgmbench.eval.tables.findings import TABLES
+
+
+class View(NamedTuple):
+    snr_db: float | None
+    strategy: str
+
+    @property
+    def name(self) -> str:
+        """As the menu has it."""
+        return way_of_asking(self._asdict()).removeprefix(" at ").removeprefix(", ") or "SNR not stated"
+
+    @property
+    def suffix(self) -> str:
+        """Of its files' names, such as `_10db`."""
+        snr = "" if self.snr_db is None else f"_{self.snr_db:g}db"
+        return snr + ("" if self.strategy == PLAIN else "_" + re.sub(r"\W", "_", self.strategy, flags=re.ASCII))
+
+    @property
+    def key(self) -> str:
+        """Its name in a link and as a folder."""
+        return self.suffix[1:] or "unstated"
+
+    @property
+    def place(self) -> tuple[bool, str, bool, float]:
+        """In the menu: the plain strategy first, and each from the softest music to the loudest."""
+        return self.strategy != PLAIN, self.strategy, self.snr_db is None, -(self.snr_db or 0)
+
+    def of(self, found: Findings) -> Findings:
+        """Its rows of every table."""
+        own = {name: [row for row in rows if self._has(TABLES[name], row)] for name, rows in found.tables.items()}
+        return Findings(own, found.lead)
+
+    def _has(self, table: Table[Any], row: Row) -> bool:
+        if table.per_view:
+            return _view_of(row) == self
+        return table.across_snrs or row.get("snr_db") in (None, self.snr_db)
+
+
+def views_of(found: Findings) -> list[View]:
+    """At least one. The first is the one that the report opens with."""
+    sizes = Counter(
+        _view_of(row)
+        for name, rows in found.tables.items()
+        for row in rows
+        if TABLES[name].per_view or (row.get("snr_db") is not None and not TABLES[name].across_snrs)
+    )
+    others = sorted(sizes, key=lambda v: (v.strategy != PLAIN, -sizes[v], abs((v.snr_db or 0) - STUDY_SNR_DB)))
+    return list(dict.fromkeys([*map(_view_of, found["overall"]), *others])) or [View(None, PLAIN)]
+
+
+def _view_of(row: Row) -> View:
+    return View(row.get("snr_db"), row.get("strategy", PLAIN))

@@ -1,0 +1,76 @@
+"""Whether the most harmful track does more harm than the worst of that many tracks would by chance.
+
+If the track does not matter, a cluster's change under it is as likely to have been the change under any other of the
+cluster's tracks. So the test draws one of those for each cluster, for all models at once. The track was picked for
+being the worst, so the p-value is multiplied by the number of tracks.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.stats.grids import Floats
+from bgmbench.eval.stats.intervals import ROUNDING
+from bgmbench.eval.stats.significance import SHUFFLES
+from bgmbench.eval.tables.common.cells import TEST, counts, signed
+from bgmbench.eval.tables.common.evidence import each_view, tested_together
+from bgmbench.eval.tables.common.rows import Number, Row, Test, View, view
+from bgmbench.eval.tables.common.table import Part, Table
+from bgmbench.eval.tables.tracks import track_effects
+
+
+class WorstTrackRow(View, Test):
+    track: str
+    tracks: int
+    change_pp: Number
+
+
+def worst_track(panels: Sequence[Panel]) -> Iterator[Row]:
+    """Of the music mean, at one SNR and strategy. Nothing for a single track."""
+    in_mean = {track for panel in panels for track in panel.music.tracks}
+    effects = {track: effect for track, effect in track_effects(panels).items() if track in in_mean}
+    if len(tracks := list(effects)) > 1:
+        worst = min(tracks, key=effects.__getitem__)
+        p_value = _chance_of_as_low(_changes(panels, tracks), tracks.index(worst), panels[0].seed)
+        tested = {"p_value": float(np.minimum(1, len(tracks) * p_value))}
+        yield {"track": worst, **view(panels[0]), "tracks": len(tracks), "change_pp": effects[worst]} | tested
+
+
+def _changes(panels: Sequence[Panel], tracks: Sequence[str]) -> Floats:
+    """The mean change of each cluster under each track. NaN where it was not asked."""
+    places: dict[str, int] = defaultdict(lambda: len(places))
+    rows = [[places[cluster] for cluster in panel.music.clusters] for panel in panels]
+    sums, sizes = np.zeros((2, len(places), len(tracks)))
+    for own, pairs in zip(rows, (panel.music for panel in panels), strict=True):
+        known = [place for place, track in enumerate(pairs.tracks) if track in tracks]
+        cells = np.ix_(own, [tracks.index(pairs.tracks[place]) for place in known])
+        np.add.at(sums, cells, np.where(pairs.present, pairs.after - pairs.before, 0)[:, known])
+        np.add.at(sizes, cells, pairs.present[:, known])
+    return np.asarray(sums / np.where(sizes > 0, sizes, np.nan))[[places[cluster] for cluster in sorted(places)]]
+
+
+def _chance_of_as_low(changes: Floats, column: int, seed: int) -> float:
+    """NaN if none of the track's clusters has another track."""
+    changes = changes[~np.isnan(changes[:, column]) & ((~np.isnan(changes)).sum(axis=1) > 1)]
+    chance, drawn = np.random.RandomState(seed % 2**32), np.zeros(SHUFFLES)
+    for row in changes:
+        drawn += chance.choice(row[~np.isnan(row)], SHUFFLES)
+    as_low = int((drawn <= changes[:, column].sum() + ROUNDING).sum())
+    return (1 + as_low) / (1 + SHUFFLES) if len(changes) else math.nan
+
+
+TRACK_TEST = Table(
+    name="track_test",
+    row=WorstTrackRow,
+    compute=tested_together(each_view(worst_track)),
+    each="SNR and strategy",
+    title="Could the most harmful track be chance?",
+    caption="The track's change in points, against the changes of the same questions under their other tracks. The "
+    "p-value allows for the track's being the worst of them all.",
+    cells={"Track": "track", **counts(tracks="Tracks"), "Change": signed("change_pp"), **TEST},
+    part=Part.SOUNDS,
+    per_view=True,
+)
