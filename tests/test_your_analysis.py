@@ -11,10 +11,11 @@ import datasets
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from msgspec.structs import replace
 
 from bgmbench.builders import add_genre, build, publish, verify
 from bgmbench.eval import InputError, PythonModel, compare, pairs, report, reproduce, run, submit
-from tests.eval.planting import cells, write_run
+from tests.eval.planting import cells, listen_items, write_items, write_run
 from tests.hub_support import files_at
 from tests.support import command, edit, listener, manifest_of, read_csv, write_csv, write_recipe, write_tracks
 
@@ -131,6 +132,16 @@ def test_a_private_report_has_no_text_and_the_same_figures(home, tmp_path):
     table = pq.read_table(tmp_path / "out/pairs.parquet")
     assert table.select(["flipped", "difficulty"]) == flips
     assert len(set(table["item_id"].to_pylist())) == 8
+
+
+def test_a_private_report_of_a_suite_lists_no_item_by_its_id(tmp_path):
+    items = [replace(item, item_id=f"MARK{item.item_id}") for item in listen_items({"key": "perception"}, 4)]
+    folder = write_items(
+        tmp_path / "run", items, lambda key, item: item.answer, probes=("answer", "no_audio", "noise_only")
+    )
+    result = report(folder, tmp_path / "out", private=True)
+    assert cells(result.tables["answerable_items"], "item_id")[0] == ("item-1",)
+    assert "MARK" not in str(texts_of(tmp_path / "out"))
 
 
 def test_a_leaderboard_gets_no_private_column_and_no_setting_without_answers(home, hub, tmp_path, caplog):

@@ -81,6 +81,8 @@ def report(
     else:
         explorer = sample_flips(inputs, stems)
         explorer.flips = [_as_scored(flip, inputs, own_scorer) if own_scorer else flip for flip in explorer.flips]
+    for name in sorted({*inputs.own_labels} - {row["by"] for row in found["breakdown"]}):
+        logger.warning("--by: no question with `%s` has a graded pair under music, so it is in no table.", name)
     for note in stems.notes:
         logger.warning("%s", note)
     streamed = {PAIRS_FILE: partial(write_pairs, inputs, stems, stand_ins)}

@@ -64,6 +64,11 @@ def test_the_opening_claims_only_what_was_answered(tmp_path, genres, said, sente
     assert sentence in report(write_run(tmp_path / "run", said, genres=genres, **OPEN), tmp_path / "out").finding
 
 
+def test_a_column_that_only_they_have_gets_a_warning(tmp_path, caplog):
+    report(write_run(tmp_path / "run", reply, own_columns={"level": "1"}, **OPEN), tmp_path / "out", by="level")
+    assert "--by: no question with `level` has a graded pair" in caplog.text
+
+
 def test_a_response_to_one_has_no_grade():
     with pytest.raises(InputError, match="has no right answer"):
         grade("Hello", "", "no_reference")
