@@ -13,6 +13,13 @@ from tests.support import write_recipe
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+# A worker takes a whole file. These take longest, so they start first and no core idles at the end.
+SLOWEST = {"test_choose", "test_coverage", "test_demo", "test_paradox", "test_ray_cluster", "test_walkthrough"}
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
 
 @pytest.fixture(scope="session")
 def require():
