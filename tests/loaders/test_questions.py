@@ -206,10 +206,12 @@ def test_a_hub_dataset_with_labels_and_its_own_audio(hub, tmp_path, monkeypatch)
         answer=datasets.ClassLabel(names=["A", "B"]),
         choices=datasets.List(datasets.Value("string")),
         audio=datasets.Audio(),
+        subject=datasets.Value("string"),
     )
     row = {
         "text": "Which?",
         "answer": 1,
+        "subject": "art",
         "choices": ["red", "green"],
         "audio": {"bytes": recording.getvalue(), "path": "a.wav"},
     }
@@ -224,6 +226,8 @@ def test_a_hub_dataset_with_labels_and_its_own_audio(hub, tmp_path, monkeypatch)
         ("lab/questions, row 2", "repeats")
     ]
     assert (built["text"], built["answer"], len(built["samples"])) == ("Which?\n(A) red\n(B) green", "B", 2 * RATE)
+    edit(recipe, "columns", 'keep = ["subject"]\ncolumns')
+    assert "subject" not in built and rows_of(build(recipe, out, workers=1), "clean")[0]["subject"] == "art"
     edit(recipe, "columns", 'split = "train"\ncolumns')
     with pytest.raises(InputError, match=r"lab/questions: .*train"):
         build(recipe, tmp_path / "other", workers=1)
