@@ -139,7 +139,8 @@ def plan(
 
     budget = eval.plan(dataset, calls=calls, half_width=half_width, pilot=pilot, settings=options.names(settings))
     show(budget.command)
-    rows = ([row["setting"], f"±{row['change_pp']:.1f}", f"±{row['flip_pp']:.1f}"] for row in budget.half_widths)
+    widths = budget.half_widths if budget.half_widths[2:] else budget.half_widths[1:]  # one setting is its own mean
+    rows = ([row["setting"], f"±{row['change_pp']:.1f}", f"±{row['flip_pp']:.1f}"] for row in widths)
     show_table(f"{budget.calls:,} calls. The 95% intervals to expect, in points:", ["Setting", "Change", "Flips"], rows)
     if not pilot:
         show(f"\nThese are for a model that flips {ASSUMED_FLIP_PCT}% of its answers by luck. --pilot measures yours.")

@@ -123,7 +123,8 @@ def run(
     )
     folder.require_own()
     loaded = load_model(model, endpoints, vllm, instruction=instruction, front_end=front_end)
-    workload.check_limits(loaded, chosen, plans[0].strategies)
+    spoken = workload.with_retakes(opened, chosen, plans[0])
+    workload.check_limits(loaded, spoken, plans[0].strategies)
 
     def due_after(done: Container[Key]) -> list[Key]:
         return [key for plan in plans for key in plan_keys(plan) if key[:2] in own_items and key not in done]
@@ -152,7 +153,7 @@ def run(
             logger.info("%s", forecast(whole, leaderboard))
         new, failed, due = set[Key](), 0, due_after(answered)
         if due:
-            trial = workload.trial_for(opened, chosen) if preflight else None
+            trial = workload.trial_for(opened, spoken) if preflight else None
             start = Start(folder.server_log, trial, Allowance(max_requests or math.inf), workload.most_clips(chosen))
             with loaded.started(start) as engine:
 

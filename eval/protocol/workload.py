@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from bgmbench.audio.samples import SAMPLE_RATE, count
 from bgmbench.eval.models.interface import Model, Trial
@@ -13,7 +14,7 @@ from bgmbench.eval.protocol.strategies import strategy_of
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas.dataset import CLEAN, SpokenItem
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.run import Key
+from bgmbench.schemas.run import Key, Plan
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,17 @@ logger = logging.getLogger(__name__)
 def audio_minutes(keys: Iterable[Key], items: Sequence[SpokenItem]) -> float:
     lengths = {(item.setting, item.item_id): item.clip_ends[-1] for item in items}
     return sum(lengths[key.setting, key.item_id] for key in keys if PROBES[key.probe].has_audio) / SAMPLE_RATE / 60
+
+
+def with_retakes(dataset: Dataset, items: Sequence[SpokenItem], plan: Plan) -> list[SpokenItem]:
+    """The items, and then each again with the lengths of each retake that the plan asks."""
+    named = {(item.setting, item.item_id): item for item in items}
+    return [*items] + [
+        replace(item, clip_ends=retake.clip_ends)
+        for setting in plan.retakes or ()
+        for retake in dataset.recorded_retakes(setting)
+        if retake.condition in plan.conditions and (item := named.get((setting, retake.item_id)))
+    ]
 
 
 def check_limits(model: Model, items: Sequence[SpokenItem], strategies: Sequence[str]) -> None:

@@ -204,7 +204,7 @@ def test_a_hub_dataset_with_labels_and_its_own_audio(hub, tmp_path, monkeypatch)
     features = datasets.Features(
         text=datasets.Value("string"),
         answer=datasets.ClassLabel(names=["A", "B"]),
-        choices=datasets.List(datasets.Value("string")),
+        choices=datasets.Sequence(datasets.Value("string")),
         audio=datasets.Audio(),
         subject=datasets.Value("string"),
     )

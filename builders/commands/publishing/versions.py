@@ -48,8 +48,8 @@ def breaks(old: Dataset, new: Dataset, released: Manifest) -> Iterator[str]:
     """What `new`, released as `released`, changes or removes of `old`."""
     if (before := old.manifest.recipe.snr_db) != (now := released.recipe.snr_db):
         yield f"the SNR was {before:g} dB and is {now:g} dB"
-    tracks = {track.track_id: (track.genre, track.audio_sha256) for track in released.tracks}
-    for track in old.manifest.tracks:
+    tracks = {track.track_id: (track.genre, track.audio_sha256) for track in released.recordings}
+    for track in old.manifest.recordings:
         if tracks.get(track.track_id) != (track.genre, track.audio_sha256):
             change = "has other audio or another genre" if track.track_id in tracks else "is gone"
             yield f"the track `{track.track_id}` {change}"
@@ -62,6 +62,7 @@ def breaks(old: Dataset, new: Dataset, released: Manifest) -> Iterator[str]:
         elif replaced := [s for s in old.manifest.stems if s.setting == setting and s not in kept]:
             yield from _changed_items(old, new, setting, [shard for shard in replaced if shard.config == CLEAN])
             yield from _changed_mixes(old, new, setting, {shard.part for shard in replaced if shard.config == MIXES})
+            yield from _changed_retakes(old, new, setting)
 
 
 def _changed_items(old: Dataset, new: Dataset, setting: str, shards: Iterable[Shard]) -> Iterator[str]:
@@ -82,3 +83,9 @@ def _changed_mixes(old: Dataset, new: Dataset, setting: str, parts: Iterable[int
         for key, mix in old.mixes(setting, part).items():
             if hashes.get(key) != mix.audio_sha256:
                 yield f"the audio of the item `{mix.item_id}` of {setting} under `{mix.condition}` has changed"
+
+
+def _changed_retakes(old: Dataset, new: Dataset, setting: str) -> Iterator[str]:
+    kept = set(new.recorded_retakes(setting))
+    for retake in (each for each in old.recorded_retakes(setting) if each not in kept):
+        yield f"the item `{retake.item_id}` of {setting} under `{retake.condition}` has changed or is gone"

@@ -9,8 +9,13 @@ import pytest
 import soundfile
 
 from bgmbench.builders import InputError, add_genre, build, verify
+from bgmbench.builders.commands.publishing.versions import breaks
 from bgmbench.builders.speech.voices.piper import PiperSpeaker
 from bgmbench.eval import PythonModel, report, run
+from bgmbench.eval.protocol.chosen_conditions import chosen_conditions
+from bgmbench.eval.protocol.planning import plans_for
+from bgmbench.eval.protocol.workload import with_retakes
+from bgmbench.loaders.dataset import open_dataset
 from tests.support import RATE, babble, edit, files_of, manifest_of, rows_of, write_csv, write_recipe, write_tracks
 
 LJ, JOHN = "en_US-ljspeech-medium", "en_US-john-medium"
@@ -53,6 +58,19 @@ def test_retakes_are_one_more_config_and_change_no_shard(built, tmp_path):
     larger = add_genre(folder, "folk", write_tracks(tmp_path, {"folk": 1}, 50), out=tmp_path / "more", workers=1)
     assert verify(larger, workers=1) == 3 * 4
     assert len(datasets.load_dataset(str(larger), "retakes", split="quiz")) == 4
+
+
+def test_a_release_that_loses_its_retakes_breaks_the_one_before(built):
+    without, with_them = map(open_dataset, built)
+    assert not list(breaks(without, with_them, with_them.manifest))
+    assert "`q0` of quiz under `take` has changed or is gone" in next(breaks(with_them, without, without.manifest))
+
+
+def test_a_retake_is_held_against_the_models_limits(built):
+    dataset = open_dataset(built[1])
+    [plan] = plans_for(dataset.manifest, items := dataset.items("quiz"), chosen_conditions(dataset.manifest, ["take"]))
+    takes = [tuple(row["clip_ends"]) for row in rows_of(built[1], "retakes") if row["condition"] == "take"]
+    assert [item.clip_ends for item in with_retakes(dataset, items, plan)] == [i.clip_ends for i in items] + takes
 
 
 def test_verify_misses_no_retake(built, tmp_path):
