@@ -17,7 +17,7 @@ from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.stats.grids import Grid
 from bgmbench.eval.stats.intervals import SEED
 from bgmbench.loaders.scores import ScoredSetting
-from bgmbench.schemas.dataset import CLEAN, SUITE_COLUMNS, GradedItem
+from bgmbench.schemas.dataset import CLEAN, SUITE_COLUMNS, WHITE_NOISE, GradedItem
 from bgmbench.schemas.run import Key, Run
 from bgmbench.text.answers import answer_type_named
 
@@ -60,7 +60,7 @@ def panels(run: Run, scores: Mapping[Key, Score | None], seed: int = SEED, by: S
                 seed=seed,
                 kinds={track.track_id: track.kind for track in run.tracks if track.kind != MUSIC},
                 artists={track.track_id: track.artist for track in run.tracks if track.artist},
-                controls_sampled=any(plan.controlled and setting in plan.controlled for plan in run.plans),
+                controls_sampled=_has_sampled_controls(run, setting),
                 measure="word_distance" if setting in unreferenced else "correct",
             )
         )
@@ -92,6 +92,15 @@ def table_panels(scored: ScoredSetting, seed: int = SEED) -> list[Panel]:
     )
     has_mixes = any(each.name in scored.genres for each in scored.conditions)
     return [panel for panel in parts if panel.mixed or not has_mixes]
+
+
+def _has_sampled_controls(run: Run, setting: str) -> bool:
+    """Whether a plan drew some items for the controls, and the plans together still leave some without."""
+    plans = [plan for plan in run.plans if setting in plan.items]
+    asking = (plan for plan in plans if plan.placebo or plan.repeats > 1 or WHITE_NOISE in plan.backgrounds)
+    controlled = {item for plan in asking for item in (plan.controlled or plan.items)[setting]}
+    is_drawn = any(plan.controlled and plan.controlled[setting] for plan in plans)
+    return is_drawn and any(item not in controlled for plan in plans for item in plan.items[setting])
 
 
 def _column(key: Key, named: Named) -> Column:

@@ -35,6 +35,8 @@ def test_ten_items_with_two_tracks_and_controls_on_two_take_36_requests(tiny, tm
     assert [(row["items"], row["floor_items"]) for row in result.tables["stability"]] == [(10, 2)] * 2
     assert "any change would have caused 0.0 points of that" in result.finding and "on a sample" in result.finding
     assert run(tiny, model, tmp_path / "run", controls_on=5, **asked).asked == 9
+    run(tiny, model, tmp_path / "run", controls_on=10, **asked)
+    assert "sample" not in report(tmp_path / "run", tmp_path / "out", audio=False).finding
 
 
 def test_the_controls_are_spread_over_the_strata_and_every_item_is_as_likely():
