@@ -46,20 +46,24 @@ def panels(models: int) -> Iterator[Panel]:
             )
 
 
-def seconds_until_usable(page: Path) -> list[float]:
-    """From the start of the navigation to the first frame after the page's script has run."""
+def seconds_until_usable(page: Path) -> list[tuple[float, float]]:
+    """For each load, until the first frame after the page's script has run: by the clock, and of the tab's CPU."""
     with sync_playwright() as playwright:
         browser, times = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET), []
         for _ in range(LOADS):
             with browser.new_context(offline=True) as context:
-                (tab := context.new_page()).goto(page.resolve().as_uri())
-                times.append(tab.evaluate(USABLE) / 1000)
+                (session := context.new_cdp_session(tab := context.new_page())).send("Performance.enable")
+                tab.goto(page.resolve().as_uri())
+                seconds = tab.evaluate(USABLE) / 1000
+                metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+                times.append((seconds, metrics["ProcessTime"]))
         return times
 
 
 if __name__ == "__main__":
     out, models = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 8
     folder.check(out)
-    folder.write(out, report_files(findings(list(panels(models)), {}, {}), [], None))
-    times, size = seconds_until_usable(out / "index.html"), (out / "index.html").stat().st_size / 1e6
-    print(f"{size:.1f} MB; usable after {statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f})")
+    folder.write(out, report_files(findings(list(panels(models)), {}, {}), [], None), {})
+    print(f"The page is {(out / 'index.html').stat().st_size / 1e6:.1f} MB, and usable after")
+    for name, times in zip(("clock", "CPU"), zip(*seconds_until_usable(out / "index.html"), strict=True), strict=True):
+        print(f"{statistics.median(times):.2f} s by the {name} ({min(times):.2f} to {max(times):.2f})")

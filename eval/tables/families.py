@@ -126,15 +126,17 @@ def _headline(found: Findings) -> str:
     return " ".join([*sentences, "No music was asked."])
 
 
+def _in_words(family: str) -> str:
+    own = CONDITIONS.get(family)
+    return _IN_A_SENTENCE.get(family, own.label if own else family.replace("_", " "))
+
+
 def _beside_music(found: Findings) -> str:
     families = rows_by((row for row in _beyond_controls(found) if row["pairs"]), lambda row: row["family"])
     if not (music := families.pop(MUSIC, None)) or not families:
         return ""
     order = sorted(families, key=lambda family: -fmean(row["flip_pct"] for row in families[family]))
-    most, fewest = (
-        f"{_IN_A_SENTENCE.get(name, name.replace('_', ' '))}, at {figure_of(families[name], 'flip_pct')}"
-        for name in (order[0], order[-1])
-    )
+    most, fewest = (f"{_in_words(name)}, at {figure_of(families[name], 'flip_pct')}" for name in (order[0], order[-1]))
     others = f"Of the other sounds, the most flips came from {most}, and the fewest from {fewest}."
     return (
         f"Music flipped {figure_of(music, 'flip_pct', 'of answers')}. {others if order[1:] else f'Beside it: {most}.'}"
@@ -144,7 +146,7 @@ def _beside_music(found: Findings) -> str:
 def _rates(found: Findings) -> Lines:
     lines = [
         Line(
-            row["family"],
+            _in_words(row["family"]),
             estimate(row, "flip_pct", ORANGE if row["family"] == MUSIC else BLUE),
             f"{percent(row['flip_pct'])}%",
             f"{who_asked(row)}, {row['setting']}{at_snr(row['snr_db'])}",
@@ -175,8 +177,8 @@ BY_FAMILY = Table(
         "conditions",
         _rates,
         "The flip rate under each family of conditions, with intervals",
-        "The bands are 95% intervals. If noise with the music's spectrum does what the music does, masking explains "
-        "the effect.",
+        "The bands are 95% intervals. If noise with the music's spectrum does what the music does, the music "
+        "acts by covering the speech.",
     ),
     excerpt=_beyond_controls,
     part=Part.SOUNDS,

@@ -122,7 +122,8 @@ def _largest_term(found: Findings) -> str:
             f"{said}, in {times} of {len(rows)} {cases}. The share of music as such is clearly above zero in "
             f"{real.count(True) or 'none'}, each judged alone by its 95% interval."
         )
-    verdict = "is no sign of an effect" if rows[0]["systematic_pp"] <= 0 else could_be_chance(real[0])
+    verdict = "has a 95% interval above zero" if real[0] else could_be_chance(real[0])
+    verdict = verdict if rows[0]["systematic_pp"] > 0 else "is no sign of an effect"
     share = f"{rows[0]['systematic_pp']:z.1f} of the {rows[0]['flip_pct']:.1f} points"
     return f"{said}. Music as such accounts for {share}, which {verdict}."
 

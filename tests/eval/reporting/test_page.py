@@ -217,9 +217,11 @@ def test_both_clips_play_one_at_a_time_and_switch_at_the_same_instant(page):
 
 
 def test_responses_titles_and_names_stay_text(page):
-    assert page.evaluate("window.ran") is None and page.locator("script").count() == 1
+    assert page.evaluate("window.ran") is None and attributes(page, "script", "type") == ["text/html"] * 2 + [None]
     for place in (".response", ".credit", ".flip h3", "#track_matrix th", "figure .name", ".lead"):
         assert any(MARKUP in text for text in page.locator(place).all_text_contents())
+    page.select_option("#view", "0db")
+    assert page.evaluate("window.ran") is None and MARKUP in page.locator("#track_matrix").text_content()
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

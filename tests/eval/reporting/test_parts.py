@@ -99,7 +99,7 @@ def test_trust_sets_the_music_against_faint_noise(placebo, expected):
 def test_why_names_the_largest_term():
     assert said("stability", losing(20, 20, placebo=np.ones(100))) == (
         "The largest share of the flips comes from music as such. Music as such accounts for 20.0 of the 20.0 points, "
-        "which is more than chance would give."
+        "which has a 95% interval above zero."
     )
 
 
