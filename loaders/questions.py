@@ -1,6 +1,7 @@
 """Users' own questions, from a table or a Hub dataset."""
 
 import hashlib
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -22,17 +23,22 @@ from bgmbench.schemas.licences import spdx
 from bgmbench.schemas.recipe import SettingRecipe
 from bgmbench.schemas.records import digest, suggest
 from bgmbench.text.answers import answer_type_named
+from bgmbench.text.languages import base_language
 
-REQUIRED, OPTIONAL = ("question", "answer"), ("id", "answer_type", "choices", "audio", "cluster")
+logger = logging.getLogger(__name__)
+REQUIRED, OPTIONAL = ("question", "answer"), ("id", "answer_type", "choices", "audio", "cluster", "language")
 _LOOKALIKES = (
     Lookalike("((answer|possible|mc)_?)?(choice|option)s?(_?(list|texts?))?", "choices"),
+    Lookalike("(answer_?)?(alternative|candidate|ending)s|(possible|candidate)_?answers", "choices"),
     Lookalike(
-        r"(answer_?)?(option|choice|opt|answer|ans)(_?[a-j]|_?\d+)(_text)?",
+        r"(answer_?)?(option|choice|opt?|answer|ans|alternative|candidate|ending)(_?[a-j]|_?\d+)(_text)?"
+        r"|(distractor|(incorrect|wrong)_?(answer|option|choice))(_?[a-j]|_?\d+|s)?",
         "choices",
         cure="name the options `option_a`, `option_b` and so on with no gap, or rename it to something unlike them",
     ),
     Lookalike("(audio|wav|recording)(_?(file|path|name))*", "audio"),
     Lookalike("cluster_?(id|name)", "cluster"),
+    Lookalike("lang|locale|lang(uage)?_?(code|id)", "language", harmless="en([-_].*)?|english"),
 )
 
 
@@ -54,6 +60,7 @@ def read_questions(setting: str, recipe: SettingRecipe, beside: Path, problems: 
         rows = read_table(table, columns, problems)
     places: dict[str, str] = {}
     stored_as: dict[str, str] | None = None
+    shortened: list[str] = []
     for row in rows:
         stored_as = own.stored_names(row) if stored_as is None else stored_as
         if recipe.file and (stated := spdx(row.stated("licence"))) not in ("", spdx(recipe.licence or "")):
@@ -61,6 +68,7 @@ def read_questions(setting: str, recipe: SettingRecipe, beside: Path, problems: 
                 f'{table}: has the licence `{stated}`; a setting has one, so put licence = "{stated}" in its recipe'
             )
         with problems.collecting(row.place):
+            shortened += [row.place] * _ends_in_missing_option(row)
             row = _tidied(row, required)
             recording = _recording(row, table.parent)
             item_id = row.text("id") or _content_id(row, recording)
@@ -69,6 +77,11 @@ def read_questions(setting: str, recipe: SettingRecipe, beside: Path, problems: 
                 raise InputError(f"repeats {repeated} of {first}; change or remove one")
             item = _item(setting, item_id, row, recipe, recording)
             yield row.place, structs.replace(item, own_columns=own_cells(row, stored_as))
+    if shortened:
+        logger.warning(
+            f"{shortened[0]}: the last option is `NA` or the like. In such rows ({len(shortened)}) it is taken for an "
+            "empty cell; if it is an option, give all the options in `choices`."
+        )
 
 
 def _required(recipe: SettingRecipe) -> tuple[str, ...]:
@@ -84,6 +97,11 @@ def _options(names: Collection[str]) -> Sequence[str]:
         for marks in ((ascii_lowercase, range(27), range(1, 28)) if word else (ascii_lowercase,))
     )
     return next((own for own in series if len(own) > 1), ())
+
+
+def _ends_in_missing_option(row: Row) -> bool:
+    options = [text for name in _options(row.cells) if (text := row.text(name))]
+    return bool(options) and options[-1] in MISSING and _is_blank(row.cells.get("choices"))
 
 
 def _tidied(row: Row, required: Sequence[str]) -> Row:
@@ -120,7 +138,12 @@ def _content_id(row: Row, recording: str | None) -> str:
 def _item(setting: str, item_id: str, row: Row, recipe: SettingRecipe, recording: str | None) -> Item:
     if empty := [column for column in _required(recipe) if not row.text(column)]:
         raise InputError(*(f"`{column}` is empty; fill it in or remove the row" for column in empty))
-    language = recipe.language or "en"
+    language, stated = recipe.language or "en", row.text("language")
+    if stated and base_language(stated.lower().replace("english", "en")) != base_language(language):
+        raise InputError(
+            f"`language` is `{stated}`, and the setting's is `{language}`; give each language a setting with its code "
+            'as `language`, or set `columns.language` in the recipe to "none"'
+        )
     gold = gold_of(row, recipe.answer_type, language)
     text = with_options(row.text("question"), gold.choices if answer_type_named(gold.answer_type).picks_option else ())
     if recipe.request and not recording:

@@ -25,8 +25,17 @@ _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("error", "abort", "content_filter"), "error"),
 }
 _MODELS = ("model", "model_name", "model_id")
-_ERRORS = ("error", "error_message", "error_msg", "exception")
-_STATUSES = ("status", "status_code", "http_status")
+_ERRORS = ("error", "error_message", "error_msg", "error_type", "error_code", "exception", "failed", "is_error")
+_SUCCESS = {
+    **dict.fromkeys(_ERRORS, r"false|0(\.0)?|no|ok|\{\}|\[\]"),
+    **dict.fromkeys(("success", "succeeded", "ok"), r"true|1(\.0)?|yes"),
+    **dict.fromkeys(
+        ("status", "status_code", "http_status"),
+        r"(http\S* )?20[01](\.0)?( ok)?|ok|success(ful)?|succeeded|completed?|done|finished|stop|true",
+    ),
+}
+"""For each column in which a harness may record a failure, the cells that mean that there was none."""
+_LIKE_AN_ERROR = re.compile(r"\W{0,3}(\w{0,30}(error|exception)( code| \d{3})? ?[:\]]|traceback \()", re.IGNORECASE)
 _OF_MIXES = (
     *("instruction", "prompt", "clip_ends", "answer", "answer_type", "choices", "language"),  # the dataset has these
     *("input_sha256", "clipped_samples"),
@@ -84,7 +93,7 @@ def _columns(default_snr_db: float) -> Columns:
         ("item_id", "setting", "condition", "response"),
         ("snr_db", "repeat", "finish_reason"),
         lookalikes=lookalikes,
-        also_read=lambda names: (_model_column(names), *_ERRORS, *_STATUSES, *_OF_MIXES, "probe"),
+        also_read=lambda names: (_model_column(names), *_SUCCESS, *_OF_MIXES, "probe"),
     )
 
 
@@ -137,13 +146,13 @@ def _outcome(row: Row) -> tuple[str | None, Finish | None]:
     text = cell if isinstance(cell, str) else row.text("response")  # untrimmed, because IFEval grades the layout
     finish, word = _FINISHES.get(stated.lower()), text.strip()
     is_null = not text and not isinstance(cell, str)
-    if is_null or finish == "error" or (word in ("", *MISSING, *_NULLS) and _states_failure(row)):
+    if is_null or finish == "error" or (word in ("", *MISSING, *_NULLS) and _stated_failure(row)):
         return None, "error"
     if finish:
         return text, finish
     cure = "set `finish_reason` to `stop` if it is what the model wrote, or to `error` if the request failed"
-    if _states_failure(row):
-        raise InputError(f"has both a response and an error; {cure}")
+    if column := _stated_failure(row):
+        raise InputError(f"`{column}` is `{row.text(column)[:40]}`, so it has both a response and an error; {cure}")
     if word in MISSING or not (word or row.has_nulls):
         return None, "error"
     if word in _NULLS and not row.has_nulls:
@@ -159,13 +168,18 @@ def _note_assumptions(read: list[tuple[Row, Given]], default_snr_db: float) -> N
     doubtful = [(row, given) for row, given in read if row.text("response") in ("", *MISSING, *_NULLS)]
     answers = [row for row, given in doubtful if given.finish_reason is None]
     failures = [row for row, given in doubtful if given.text is None and row.text("response")]
-    for taken_for, rows in (("answers", answers), ("failures", [row for row in failures if not _states_failure(row)])):
+    for taken_for, rows in (("answers", answers), ("failures", [row for row in failures if not _stated_failure(row)])):
         if rows:
             logger.warning(
                 f"{rows[0].place}: the response `{rows[0].text('response')}` may be an answer or a failed request. "
                 f"Such rows ({len(rows)}) are taken for {taken_for}; to decide, set `finish_reason` to `stop` or "
                 "`error`."
             )
+    if rows := [row for row, given in read if _LIKE_AN_ERROR.match(given.text or "")]:
+        logger.warning(
+            f"{rows[0].place}: the response `{rows[0].text('response')[:40]}` looks like an error message. Such rows "
+            f"({len(rows)}) are taken for answers; if the requests failed, set `finish_reason` to `error`."
+        )
     mixes = [(row, given.key.snr_db) for row, given in read if given.key.condition != PLACEBO]
     if any(snr_db not in (None, default_snr_db) for _, snr_db in mixes) and (
         rows := [row for row, snr_db in mixes if snr_db is not None and not row.stated("snr_db")]
@@ -176,12 +190,9 @@ def _note_assumptions(read: list[tuple[Row, Given]], default_snr_db: float) -> N
         )
 
 
-def _states_failure(row: Row) -> bool:
-    """Whether `finish_reason`, an error or a status says that the request failed."""
-    errors = (row.stated(name).lower() for name in _ERRORS if name in row.cells)
-    statuses = (row.text(name).lower() for name in _STATUSES if name in row.cells)
-    return (
-        _FINISHES.get(row.text("finish_reason").lower()) == "error"
-        or any(error not in ("", "false", "0", "0.0", "no", "ok", "{}", "[]") for error in errors)
-        or any(re.fullmatch(r"[45]\d\d(\.0)?|error|failed|failure|time(d[ _])?out", status) for status in statuses)
-    )
+def _stated_failure(row: Row) -> str | None:
+    """The column that says that the request failed, if any. A status does so unless it is known to mean success."""
+    if _FINISHES.get(row.text("finish_reason").lower()) == "error":
+        return "finish_reason"
+    stated = (name for name in _SUCCESS if name in row.cells and row.stated(name))
+    return next((name for name in stated if not re.fullmatch(_SUCCESS[name], row.text(name), re.IGNORECASE)), None)

@@ -231,3 +231,25 @@ def test_a_hub_dataset_with_labels_and_its_own_audio(hub, tmp_path, monkeypatch)
     edit(recipe, "columns", 'split = "train"\ncolumns')
     with pytest.raises(InputError, match=r"lab/questions: .*train"):
         build(recipe, tmp_path / "other", workers=1)
+
+
+def test_a_column_of_languages_must_agree_with_the_setting(tmp_path):
+    table = "question,answer,language\nWas ist 3 mal 4?,12,de-AT\n"
+    with pytest.raises(InputError, match="`language` is `de-AT`, and the setting's is `en`"):
+        read(tmp_path, table)
+    with pytest.raises(InputError, match="rename it to `language`"):
+        read(tmp_path, table.replace("language", "lang"))
+    assert read(tmp_path, table, language="de")[0].language == "de"
+    assert read(tmp_path, table, columns={"language": "none"})[0].language == "en"
+    assert read(tmp_path, table.replace("de-AT", "English"))[0].language == "en"
+
+
+@pytest.mark.parametrize("heading", ["opa", "distractor1", "alternatives", "candidates", "Incorrect Answer 1"])
+def test_options_under_other_headings_are_not_passed_over(tmp_path, heading):
+    with pytest.raises(InputError, match=f"`{heading}` holds `wood`"):
+        read(tmp_path, f"question,answer,{heading}\nWhich is a metal?,iron,wood\n")
+
+
+def test_a_last_option_that_is_taken_for_an_empty_cell_gets_a_warning(tmp_path, caplog):
+    items = read(tmp_path, "question,answer,A,B,C\nIron?,B,K,Fe,\nPotassium?,A,K,Fe,NA\n")
+    assert items[1].choices == ("K", "Fe") and "line 3: the last option is `NA`" in caplog.text

@@ -104,3 +104,27 @@ def test_several_models_are_never_pooled(read, column):
     assert [given.key.item_id for given in read("csv", first, second, model="b")] == ["q1"]
     with pytest.raises(InputError, match=r"several models \(`a`, `b`\)"):
         read("csv", first, second, model="other")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("status", "HTTP 200", "HTTP 503"),
+        ("status", "200 OK", "503 Service Unavailable"),
+        ("status", "Completed", "rate_limited"),
+        ("failed", False, True),
+        ("success", True, False),
+        ("error_type", None, "Timeout"),
+    ],
+)
+def test_a_status_that_is_not_a_success_never_gives_an_answer(read, suffix, column, good, bad):
+    assert [each.text for each in read(suffix, {column: good}, {column: bad, "response": ""})] == ["4", None]
+    with pytest.raises(InputError, match=f"`{column}` is `{bad}`"):
+        read(suffix, {column: bad, "response": "upstream connect error"})
+
+
+def test_a_response_that_looks_like_an_error_gets_a_warning(read, caplog):
+    texts = ["ERROR: HTTP 503", "Error code: 429", "[error] down", "TimeoutError: 30 s", "Error bars show it.", "4"]
+    assert [each.text for each in read("csv", *({"response": text} for text in texts))] == texts
+    assert "`ERROR: HTTP 503` looks like an error message. Such rows (4)" in caplog.text
