@@ -36,6 +36,8 @@ class NumberedMixes:
 
 def is_right(row: dict, response: str) -> bool:
     """For the harness's own progress figure. It pools all conditions, so the results are those of `bgmbench report`."""
+    if row["answer_type"] == "no_reference":  # nothing is right or wrong: the report compares such responses
+        return False
     return grade(response, row["answer"], row["answer_type"], row["choices"], language=row["language"]).correct
 
 

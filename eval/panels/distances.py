@@ -35,7 +35,10 @@ def word_distance(one: Sequence[str], other: Sequence[str]) -> float:
 
 
 def distances(run: Run, responses: Callable[[], Iterable[Response]]) -> Iterator[tuple[Key, float]]:
-    """The `word_distance` of each answer in those settings, if its twin was answered. A twin's own is 0."""
+    """The `word_distance` of each answer in those settings, if its twin was answered. A twin's own is 0.
+
+    Two responses without a visible word have none: that they are alike says nothing of the model's answer.
+    """
     if not (settings := unreferenced_settings(run)):
         return
 
@@ -45,5 +48,6 @@ def distances(run: Run, responses: Callable[[], Iterable[Response]]) -> Iterator
 
     twins = {key: plain_words(text) for key, text in answers() if key == twin_of(key)}
     for key, text in answers():
-        if (twin := twins.get(twin_of(key))) is not None:
-            yield key, word_distance(twin, plain_words(text))
+        twin, words = twins.get(twin_of(key)), plain_words(text)
+        if twin is not None and (twin or words or key == twin_of(key)):
+            yield key, word_distance(twin, words)

@@ -198,7 +198,8 @@ def _ballot(reply: _Reply, item: GradedItem, scorer: Scorer | None = None) -> _B
         errors = _word_error_rate(item.spoken_text, item.language, without_thinking(reply.text))
         return _Ballot(Score(errors == 0, not reply.text.strip(), reply.truncated, word_error_rate=errors))
     if not answer_type_named(item.answer_type).has_reference:
-        return _Ballot(_without_reading(reply, None, item))
+        is_empty = grade_item(reply.text, item).extracted is None
+        return _Ballot(_without_reading(reply, None, item)._replace(unparsed=is_empty))
     if scorer:
         return _Ballot(_without_reading(reply, scorer.is_correct(reply.text, item), item))
     result = grade_item(reply.text, item)

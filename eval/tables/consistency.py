@@ -1,10 +1,13 @@
 """For questions with no reference answer: how often a response differs from the clean one, and by how much."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from bgmbench.audio.conditions import FLOOR, MUSIC
 from bgmbench.eval.panels.panel import REPEAT, Panel, with_conditions
-from bgmbench.eval.tables.common.cells import ITEMS, MISSING, PAIRS, WHO, interval, rates
+from bgmbench.eval.tables.common.cells import ITEMS, MISSING, PAIRS, WHO, counts, interval, rates
 from bgmbench.eval.tables.common.display import way_of_asking
 from bgmbench.eval.tables.common.rows import ACCURACY, Number, OfSetting, Row, labels, with_interval
 from bgmbench.eval.tables.common.sentences import figure_of, rows_where
@@ -26,6 +29,9 @@ class ConsistencyRow(OfSetting):
     distance_lo: Number
     distance_hi: Number
     missing: int
+    both_empty: int
+    empty_pct: Number
+    truncated_pct: Number
 
 
 def consistency_rows(panel: Panel) -> Iterator[Row]:
@@ -33,30 +39,51 @@ def consistency_rows(panel: Panel) -> Iterator[Row]:
     families = {name: pairs for name, pairs in panel.by_family.items() if name != FLOOR}
     for name, pairs in (families | panel.floors).items():
         if pairs.other.asked.any():
+            answered = replace(pairs, measure="unparsed")  # with the pairs of two empty responses
+            empty, truncated = (
+                answered.mean(np.maximum(pairs.clean[flag], pairs.other[flag])) for flag in ("unparsed", "truncated")
+            )
             yield (
                 labels(panel)
                 | {"condition": name, "floor": name not in families, "items": pairs.items, "pairs": pairs.count}
                 | with_interval("differs", pairs.mean(pairs.after > 0), ACCURACY, "pct")
                 | with_interval("distance", pairs.mean(pairs.after), ACCURACY, "pct")
-                | {"missing": pairs.missing}
+                | {"missing": answered.missing, "both_empty": answered.count - pairs.count}
+                | {"empty_pct": empty.value, "truncated_pct": truncated.value}
             )
 
 
 def _headline(found: Findings) -> str:
     """Of the music, or else of the first other condition, at one SNR. Several models or settings give a range."""
-    opening, rows = "These questions have no reference answer", [row for row in found["consistency"] if row["pairs"]]
+    opening = "These questions have no reference answer"
+    rows = [row for row in found["consistency"] if row["pairs"] or row["both_empty"]]
     if not rows:
         return f"{opening}, and no response has a clean twin to be compared with yet."
     first = min(rows, key=lambda row: (row["condition"] != MUSIC, row["floor"]))
     rows = [row for row in rows if row["snr_db"] == first["snr_db"]]
+    failings = _failings([row for row in rows if row["condition"] == first["condition"]])
+    rows = [row for row in rows if row["pairs"]]
     main = [row for row in rows if row["condition"] == first["condition"]]
     under = _FLOORS.get(first["condition"], f"under {first['condition'].replace('_', ' ')}")
+    if not main:
+        return f"{opening}, and no pair {under}{way_of_asking(first)} has any words to compare.{failings}"
     scope = " and ".join(f"{n} {name}s" for name in ("model", "setting") if (n := len({r[name] for r in main})) > 1)
     said = f"{opening}. {f'Across {scope}, the' if scope else 'The'} response {under}{way_of_asking(first)} "
     said += f"differed from the clean one in {figure_of(main, 'differs_pct', 'of pairs')}"
     missing = sum(row["missing"] for row in main)
     said += f", with {missing:,} of the pairs still missing." if missing else "."
-    return said if first["floor"] else f"{said} {_floors(rows, main)}"
+    return (said if first["floor"] else f"{said} {_floors(rows, main)}") + failings
+
+
+def _failings(rows: Sequence[Row]) -> str:
+    """Sentences on the cut-off and the empty responses, each after a space. Empty if there are none."""
+    answered, said = [row["pairs"] + row["both_empty"] for row in rows], ""
+    for column, words in (("truncated_pct", "was cut off by the token limit"), ("empty_pct", "had no visible words")):
+        if share := np.average([row[column] for row in rows], weights=answered):
+            said += f" In {share:.1f}% of the answered pairs a response {words}."
+    if left_out := sum(row["both_empty"] for row in rows):
+        said += f" Pairs of two such responses ({left_out:,}) are left out."
+    return said
 
 
 def _floors(rows: Sequence[Row], main: Sequence[Row]) -> str:
@@ -79,12 +106,16 @@ CONSISTENCY = Table(
     title="Consistency, without reference answers",
     caption="Differs: the percentage of pairs whose two responses do not have the same words, apart from letter case "
     "and punctuation. Distance: the percentage of the longer response's words that must be inserted, deleted or "
-    "replaced, as a mean over pairs. Neither says that the meaning changed. The 95% intervals resample questions.",
+    "replaced, as a mean over pairs. Neither says that the meaning changed. The 95% intervals resample questions. "
+    "Pairs in which neither response has a visible word are left out, and counted under Both empty. Empty and "
+    "Truncated: the percentage of all answered pairs with at least one such response.",
     cells={**WHO, "Condition": "condition", **ITEMS, **PAIRS}
     | rates(differs="Differs")
     | {"Differs, 95%": interval("differs", ".2f")}
     | rates(distance="Distance")
-    | {"Distance, 95%": interval("distance", ".2f"), **MISSING},
+    | {"Distance, 95%": interval("distance", ".2f"), **MISSING}
+    | counts(both_empty="Both empty")
+    | rates(empty="Empty", truncated="Truncated"),
     question="How often does the response change?",
     headline=_headline,
     excerpt=rows_where("consistency"),

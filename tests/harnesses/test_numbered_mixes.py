@@ -15,3 +15,8 @@ def test_a_number_gives_its_own_audio_in_any_order(tiny, monkeypatch):
             rows[number]["audio"].tobytes(),
         )
         assert mixes.rows[number]["input_sha256"] == rows[number]["input_sha256"]
+
+
+def test_a_question_without_a_reference_answer_does_not_stop_the_harness():
+    row = {"answer": "", "answer_type": "no_reference", "choices": [], "language": "en"}
+    assert numbered_mixes.is_right(row, "Hello") is False

@@ -10,6 +10,7 @@ from bgmbench.text.answers.no_reference import plain_words
 from tests.eval.planting import FAILED, cells, write_run
 
 OPEN = {"answer": "", "answer_type": "no_reference"}
+CUT = {"text": "<think>Hmm", "finish_reason": "length"}
 
 
 def reply(key, n):
@@ -42,6 +43,17 @@ def test_a_report_of_only_such_questions_has_their_consistency_and_no_accuracy(t
     assert result.verdict.outcome == "inconclusive"
 
 
+def test_two_responses_without_visible_words_are_not_the_same_answer(tmp_path):
+    def cut_off(key, n):
+        return CUT if n < 5 or (n == 5 and key.condition == "clean") else "Hi"
+
+    result = report(write_run(tmp_path / "run", cut_off, **OPEN), tmp_path / "out")
+    columns = ("pairs", "both_empty", "missing", "differs_pct", "empty_pct", "truncated_pct")
+    assert cells(result.tables["consistency"], *columns, condition="music") == [(10, 10, 0, 20, 60, 60)]
+    assert "In 60.0% of the answered pairs a response was cut off" in result.finding
+    assert result.finding.endswith("had no visible words. Pairs of two such responses (10) are left out.")
+
+
 def test_their_pairs_have_distances_and_no_grades_even_with_a_scorer(tmp_path):
     rows = pairs(write_run(tmp_path, reply, **OPEN), scorer="operator:ne").to_pylist()
     assert set(cells(rows, "clean_correct", "correct", "flipped", "answer")) == {(None,) * 4}
@@ -52,6 +64,7 @@ def test_their_pairs_have_distances_and_no_grades_even_with_a_scorer(tmp_path):
     ("genres", "said", "sentence"),
     [
         (["jazz"], lambda key, n: FAILED if key.condition == "clean" else "Hi", "no response has a clean twin"),
+        (["jazz"], lambda key, n: CUT, "no pair under music at +10 dB SNR has any words to compare. In 100.0%"),
         ([], lambda key, n: "Hi", "no response has a clean twin"),
         (
             ["jazz"],
