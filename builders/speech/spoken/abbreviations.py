@@ -47,7 +47,14 @@ def _saint_or_street(match: Match) -> str:
     return "Street" + _stop(match) if after_a_name or not precedes(" ?[A-Z]", match) else "Saint "
 
 
+def _drive(match: Match) -> str:
+    """After a name, and with no name to follow, "Dr" is no doctor."""
+    is_a_road = follows(r"\w (?-i:[A-Z])\w* ", match) and (_stop(match) or not precedes(" ?[A-Z]", match))
+    return "Drive" + _stop(match) if is_a_road else match[0]
+
+
 say_abbreviations = Rules(
+    (r"\bDr\b\.?", _drive),
     (rf"\b({any_of(_LEADING)})(?:\.|(?= ))", lambda match: _LEADING[match[1]] + " " * precedes(r"\w", match)),
     (r"\bRs\.? ?(?=\d)", "₹"),
     (rf"\b({any_of(_BEFORE_A_NUMBER)})\. ?(?=\d)", lambda match: f"{_BEFORE_A_NUMBER[match[1]]} "),

@@ -39,6 +39,13 @@ def _between_numbers(match: Match) -> str:
     return f"{match['first']} {'−' if ' ' in dash else 'dash'} {match['second']}"
 
 
+def _scientific(match: Match) -> str:
+    """In "2e+1 = 7", the e may be a variable, or Euler's number."""
+    if "." not in match[1] and precedes(rf"\d+ ?{_OPERATOR}", match):
+        return match[0]
+    return f"{match[1]} × 10^{'' if match[2] == '+' else '−'}"
+
+
 def _between_terms(match: Match) -> bool:
     return follows(rf"{_TERM_BEFORE} ?", match) and precedes(rf" ?{_TERM_AFTER}", match)
 
@@ -75,6 +82,7 @@ def _other_dash(match: Match) -> str:
 say_dashes = Rules(
     (r"(?<![\w.])\.(?=\d)", "0."),
     (r"(?<!-)--+(?![\d(>-])", "—"),
+    (r"(?<![\w.])(\d++(?:\.\d++)?)[eE]([-−+])(?=\d{1,3}\b(?!\.\d))", _scientific),
     # Exponents that have lost their raised type: "5 m s-1", "5.4 × 10-8".
     (r"(\d (?:[cmk]m|(?:(?:mol|k?[gJm]) )?(?:mol|[smgKL]))|\b(?:sin|cos|tan))[-–−](?=[1-3]\b(?!\.\d))", r"\1^−"),
     (r"(\d\.\d{1,9} ?[×x] ?10)[-–−](?=\d\d?\b(?!\.\d))", r"\1^−"),

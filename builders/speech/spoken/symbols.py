@@ -68,6 +68,9 @@ say_formulas = Rules(
     (r"\b0x[\dA-Fa-f]+\b", lambda match: "hexadecimal " + " ".join(match[0][2:].upper())),
     (r"(?<=[\dπ])(?=√|sqrt)", " × "),
     (r"(√[\d.]++)/", r"\1, divided by "),
+    (r"(√ ?\d++(?:\.\d++)?+) ?(?=[+×÷])", r"\1, "),  # the pause ends the root
+    (r"(√ ?\d++(?:\.\d++)?+) ?−", r"\1, minus "),
+    (r"(?:(?<=\d)|(?<=\b[a-z])|(?<=parenthesis,))(?: +% +|%)(?=\d++(?![\d.]* ?%))", " modulo "),
     (r"(?:(?<=[A-Z])|(?<=[A-Z][a-z])|(?<=parenthesis, ))_(?=\d|[a-z]\b|, open)", " sub "),
     (rf"(?<![A-Za-z])((?:{_ELEMENT}\d*+){{1,24}})(?![A-Za-z])([+−]?)", _chemical),
     (r"(?:(?<=\d)|(?<=(?<!')\b[b-zKMNR])|(?<=parenthesis, ))!(?!=)", _factorial),
