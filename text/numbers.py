@@ -7,7 +7,7 @@ Conventions:
   "Minus" is a sign only where nothing stands to be subtracted from, so "five minus two" is 5 and 2.
 - A list is never merged: "1,2,3" and "one hundred, seventy" are several numbers. A comma joins words only where
   it is the usual spelling, before hundreds or a lower scale: "one thousand, two hundred and fifty".
-- "3/4", "1 1/2", "½", "two thirds" and "two and a half" are fractions; the date "3/4/2020" is three numbers.
+- "3/4", "1 1/2", "½", "two thirds" and "2 and a half" are fractions; the date "3/4/2020" is three numbers.
 - Digits past the 500th of a run are ignored, which keeps the time linear on degenerate text.
 """
 
@@ -117,7 +117,13 @@ def _read_digits(text: str, start: int) -> _Reading:
         elif (part := _PROPER_FRACTION.match(text, end)) and (part[1] or int(part[2]) < int(part[3])):
             value += _vulgar_value(part[1]) if part[1] else Fraction(int(part[2]), int(part[3]))
             end = part.end()
+        elif (parts := _AND_PARTS.match(text, end)) and not text.startswith(" of ", parts.end()):
+            value, end = value + _parts_value(parts), parts.end()
     return _scaled(text, value, end)
+
+
+def _parts_value(parts: re.Match[str]) -> Fraction:
+    return Fraction(_UNITS.get(parts[1].lower(), 1), _PARTS[parts[2].lower()])
 
 
 def _vulgar_value(character: str) -> Fraction:
@@ -138,7 +144,7 @@ def _read_words(text: str, start: int) -> _Reading:
         decimals = "".join(str(_UNITS.get(word, 0)) for word in point[1].lower().split()[:MAX_DIGITS])
         return _scaled(text, whole + Fraction(int(decimals), 10 ** len(decimals)), point.end())
     if parts := _AND_PARTS.match(text, end):
-        return _scaled(text, whole + Fraction(_UNITS.get(parts[1].lower(), 1), _PARTS[parts[2].lower()]), parts.end())
+        return _scaled(text, whole + _parts_value(parts), parts.end())
     part = _PART_WORD.match(text, end)
     # "Twenty quarters" are coins and "two fifth graders" are children.
     if part and whole < _PARTS[part[1].lower()] and bool(part[2]) == (whole != 1):

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import clip_choices
 from bgmbench.text.answers.record import AnswerType, Cell, GoldAnswer, shown
-from bgmbench.text.prose.clips import as_labels, clip_concluded, find_clips
+from bgmbench.text.prose.clips import as_labels, clip_concluded, find_clips, find_places
 from bgmbench.text.prose.conclusions import conclusion
 from bgmbench.text.prose.exact import folded
 from bgmbench.text.prose.mentions import Mention, longest_first
@@ -53,7 +53,7 @@ def _reader(choices: tuple[str, ...]) -> Reader:
     def find(text: str) -> list[Mention]:
         if are_clips:
             return as_labels(text, longest_first(_find_letters(text, letters) + find_clips(text, len(choices))))
-        return longest_first(_find_letters(text, letters) + texts.find(text))
+        return longest_first(_find_letters(text, letters) + texts.find(text) + find_places(text, len(choices)))
 
     return Reader(find, partial(clip_concluded if are_clips else conclusion, find=find), _REQUEST)
 

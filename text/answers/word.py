@@ -29,7 +29,13 @@ _FUNCTION_WORD = (
     r"|sorry|sure|okay|well|wait|therefore|thus|hence|according|based|today|answer|final|explanation)\b"
 )
 _WORD = rf"(?!{_FUNCTION_WORD})\w++(?:[-'.]\w++){{0,4}}[+#]{{0,2}}"
-_PHRASE = rf"(?P<phrase>{_WORD}(?: (?!{ADVERB}\b){_WORD}){{0,3}})"
+_CIRCUMSTANCE = (
+    r"(?-i:about|above|across|against|all|along|among|around|behind|below|beside|between|despite|due|during|except"
+    r"|given|inside|into|like|near|next|outside|over|overall|thanks|through|throughout|under|unless|until|upon|while"
+    r"|within|without|[a-z]{2,20}ing(?= (?:the|an?|his|her|its|their|some|with|for|to|on|in|at)\b))"
+)
+"""A preposition or a participle, which ends the phrase before it: "blue during the day", "the garden holding a cup"."""
+_PHRASE = rf"(?P<phrase>{_WORD}(?: (?!(?:{ADVERB}|{_CIRCUMSTANCE})\b){_WORD}){{0,3}})"
 _QUALIFIER = rf"(?:(?:{ADVERB}|called|named|known as|(?:an? )?(?-i:bright|deep|pale|dark|light|pure|vivid)) ){{0,3}}"
 _ARTICLE = r"""["'(]?(?:(?:the|an?) )?["']?"""
 _SLOT = re.compile(
@@ -56,11 +62,13 @@ def _reader(accepted: tuple[str, ...], choices: tuple[str, ...]) -> Reader:
     candidates = choices or next((pair for pair in _OPPOSITES if lowered.intersection(pair)), ())
     known = [(accepted[0], word) for word in accepted]
     known += [(word, word) for word in map(str.strip, candidates) if word.casefold() not in lowered]
-    # "Not valid" is how "invalid" is often said.
+    # "Not valid" is how "invalid" is often said, and "not true" how "false" is.
     words = {word.casefold() for _, word in known}
     for value, word in list(known):
         if word.casefold().startswith(("in", "un", "im")) and word[2:].casefold() in words:
             known += [(value, f"not {adverb}{word[2:]}") for adverb in ("", "deductively ", "logically ", "a ")]
+        elif word.casefold() == "false" and "true" in words:
+            known += [(value, "not true")]
     known += [(value, said) for value, word in known for said in _INFORMAL.get(word.casefold(), ())]
     phrases = Phrases(known)
 

@@ -25,6 +25,7 @@ _NAMED = re.compile(
     r"|(?:\A|(?<=answer is )|(?<=answer: ))\(?(?P<alone>\d(?: or \d)?)\)?(?=\.?$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_NTH_OPTION = re.compile(rf"\bthe ({_ORDINAL}) (?:option|choice)\b", re.IGNORECASE)
 _NO_CLAUSE_FOLLOWS = re.compile(r"[.,:;!)]|$", re.MULTILINE)
 _NOT_HEARD = re.compile(
     r"\b(?:only (?:received?|heard?|got|see|have|sent|provided)|please (?:send|provide|upload|share))\b", re.IGNORECASE
@@ -43,6 +44,12 @@ def find_clips(text: str, candidates: int) -> list[Mention]:
             end = match.end() if name is names[-1] else name.end()
             found.append(Mention(ascii_uppercase[number - 1] if 1 <= number <= candidates else None, start, end))
     return found
+
+
+def find_places(text: str, candidates: int) -> list[Mention]:
+    """The options that `text` names by their place, as in "the second option", each with its letter as the value."""
+    places = ((_number(match[1].lower(), candidates), match) for match in _NTH_OPTION.finditer(text))
+    return [Mention(ascii_uppercase[n - 1], *match.span()) for n, match in places if 1 <= n <= min(candidates, 26)]
 
 
 def as_labels(text: str, mentions: list[Mention]) -> list[Mention]:

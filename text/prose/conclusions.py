@@ -53,6 +53,7 @@ _BACKGROUND = re.compile(
     r"\b(?:before|after)(?: \w+ing(?: \w+){0,2}?)? the \w+|\bfrom (?:the )?\w+(?=(?: back)? (?:in)?to\b)"
     r"|(?<=0 )from the 0|\bout of the 0(?= (?:and )?(?:in)?to\b)"
     rf"|\b(?:before|after|prior to|previously|earlier|initially|originally)\b[^,;]*+|{REASON}"
+    r"|, (?:an? \w+ |just |which is )?(?:near|next to|close to|beside|(?:north|south|east|west)\w* of) (?:the )?0"
     r"|(?<=\w )\((?!\w+\))[^()]*+",
     re.IGNORECASE,
 )

@@ -39,6 +39,11 @@ _REWRITES = [
         ("\\", r"\\neq?\b", " is not "),
         ("\\", r"\\(?:begin|end)\{[a-z*]{1,20}\}|\\(?:left|right|q?quad|displaystyle)\b|\\[][(),;:! \\]", " "),
         ("\\", r"\\(?=[$%#&_])", ""),
+        # A letter is a scale only in money: "300K" may be kelvins, and "$2k + 1$" is a formula.
+        *(
+            (letter, rf"([$€£]\d[\d,.]{{0,18}}){letter}\b(?! ?[-+=^\\]|\$)", rf"\1 {scale}")
+            for letter, scale in {"k": "thousand", "K": "thousand", "M": "million", "B": "billion"}.items()
+        ),
         ("", r"[{}$`]", ""),
         ("*", r"\*{2,}|(?<![\w)])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w(])|^ {0,8}\* ", ""),
         ("_", r"(?<!\w)_{1,3}(?=[^\W_])|(?<=[^\W_])_{1,3}(?!\w)", ""),

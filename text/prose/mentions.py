@@ -39,7 +39,7 @@ ADVERB = (
 _BEFORE_ANSWER = re.compile(rf"""(?:{ADVERB} )?(?:(?:in|at) )?(?:(?:the|an?) )?["'(€£¥₹]? ?""", re.IGNORECASE)
 REJECTION = re.compile(
     r"""["')]? ?(?:[-–—:,(] ?)?(?:(?:is|are|was|seems|would be|can be|this is|which is) (?:also |clearly )?)?"""
-    r"(?:incorrect|wrong|unlikely|no(?=[,.])|ruled out|eliminated"
+    r"(?:incorrect|wrong|unlikely|improbable|no(?=[,.])|ruled out|eliminated"
     r"|not (?:the )?(?:correct|right|answer|it)\b(?! because))"
     r"""|["')]? (?:(?:is|are|was|does) not|isn't|aren't|doesn't|cannot|can't)\b""",
     re.IGNORECASE,

@@ -3,10 +3,24 @@
 import re
 from collections.abc import Callable
 
-from bgmbench.text.prose.mentions import CONCLUDING, Finder, Mention, Sentence, sentences
+from bgmbench.text.prose.mentions import CONCLUDING, Finder, Mention, Sentence, outside, sentences
 
 _TASK = re.compile(r"\b(?:how|what|which|where|who)\b(?!.*\b(?:you|help|else)\b)", re.IGNORECASE)
 _COURTESY = re.compile(r"(?:please )?(?:let me know|feel free|(?:i )?hope|if you (?:have|need|want))\b", re.IGNORECASE)
+_AFTERTHOUGHT = re.compile(r"\A\W?by the way\b|\balso (?:hear|notice)|\balso\b.{0,60} in the background", re.I)
+_CUT_OUT = r"(?:audio|recording|question|rest)(?: \w+){0,4} (?:cuts? (?:out|off)|inaudible|garbled|muffled)"
+_COMPLAINT = re.compile(
+    rf"\b(?:{_CUT_OUT}|drown(?:ed|s|ing)(?: \w+)? out|(?:heard|caught) something about"
+    r"|only (?:heard|caught) (?:the (?:word|number|letter)|option|part))"
+    r"|(?:(?:n't|not|unable to)(?: \w+ly| quite)? (?:catch|hear|understand|make out)|missed) "
+    r"(?:the|your) (?:\w+ )?(?:question|rest)\b",
+    re.IGNORECASE,
+)
+_HEARD = re.compile(
+    rf"\b(?:i(?: \w+){{0,2}} (?:heard?|caught|ma[dk]e out)|(?:audio|recording|you) (?:mention\w*|says?|said)"
+    rf"|{_CUT_OUT})\b(?:(?!\b(?:but|so|however|therefore|answer|which)\b)[^;=])*+",
+    re.IGNORECASE,
+)
 _FINISHED = re.compile(r"""(?:[.!]["')]?|answer is:?|[^\x00-\u2bff]|[\u2600-\u27bf])\Z""")  # the last two are emoji
 _DANGLING = re.compile(
     r"(?:[-+*×÷/=,:(]|\b(?:and|or|but|so|is|are|was|be|has|have|would|will|of|to|in|by|for|from|with|the|an?|that"
@@ -28,15 +42,24 @@ _MORE_TO_DO = re.compile(
 
 
 def assertions(text: str, find: Finder) -> list[Sentence]:
-    """The sentences of `text` without questions, courtesies, and whatever comes before the restated task."""
+    """The sentences of `text` without questions, courtesies, and whatever comes before the restated task.
+
+    Afterthoughts ("I can also hear two flutes") go too, and so do the candidates that a complaint says were heard.
+    """
     kept: list[Sentence] = []
+    complains = _COMPLAINT.search(text)
     for sentence in sentences(text, find(text)):
         if sentence.text.endswith("?"):
             if _TASK.search(sentence.text[-200:]):
                 kept.clear()
-        elif not _COURTESY.match(sentence.text):
-            kept.append(sentence)
+        elif not (_COURTESY.match(sentence.text) or (kept and kept[-1].mentions and _is_afterthought(sentence.text))):
+            own = outside(_HEARD, sentence, sentence.mentions) if complains else sentence.mentions
+            kept.append(Sentence(sentence.text, own))
     return kept
+
+
+def _is_afterthought(text: str) -> bool:
+    return bool(_AFTERTHOUGHT.search(text)) and not CONCLUDING.search(text)
 
 
 def breaks_off(said: list[Sentence]) -> bool:

@@ -27,8 +27,9 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 _LABEL_BEFORE = _pattern(r"(?:\b(?:step|part|case|method) |[a-z]{2}|\^)\Z")
 _LIST_MARK = re.compile(r"(?<=\n)\d{1,2}[.)] (?=\S)|\A1[.)] (?=(?s:.){1,500}\n2[.)] )")
-_PRONOUN_BEFORE = _pattern(r"\b(?:no|each|this|that|which|the|every|any) \Z")
-_PRONOUN_AFTER = _pattern(r" (?:of|more time|word|another|can|must|might|by one|moment)\b")
+_PRONOUN_BEFORE = _pattern(r"\b(?:no|each|this|that|which|the|every|any|another) \Z")
+_DESCRIBED_ONE = _pattern(r"\ban? (?:\w+ly |very )?(?!mere|single)\w+ one(?= ?[.,!?]|\Z)")
+_PRONOUN_AFTER = _pattern(r" (?:of|more time|word|another|can|must|might|by one|moment|way)\b")
 _OPERATOR_BEFORE = _pattern(
     r"(?:[\w)%] ?[+*×÷/]|[\d)] ?[-−x]|\b(?:plus|multiplied by|divided by)|√) ?\(?[€£]?\Z|\d[:,]\Z"
 )
@@ -56,6 +57,7 @@ _GIVEN = _pattern(
 _CIRCUMSTANCE = _pattern(
     r"\b(?:in|for|over|during|per|on|at|across|among|between|into|by|from|after|before|within|until|about(?<!is about)"
     r"|of(?<!total of)|with(?<!left with)(?<!up with)|(?:add|subtract|multiply|divide)(?:ing)?"
+    r"|(?:from|by|for) [a-z]+ing"
     r"|(?<!\bneeds )(?<!\bneed )(?<!\bhas )(?<!\bhave )(?<!\bable )to(?: (?!be\b)[a-z]+(?: a total of)?)?) [€£]?\d"
 )
 _RESTATEMENT = _pattern(r"(?:\bwhich|\bthat is,|, or)\b.*|, [€£]?\d")
@@ -107,6 +109,9 @@ def outcome(text: str, find: Finder, bold: str | None) -> str | None:
 
 def _is_quantity(text: str, number: Number) -> bool:
     if text[number.start : number.end].lower() == "one":
+        described = _DESCRIBED_ONE.search(text, max(0, number.start - 30), number.end + 2)  # "a tough one"
+        if described and described.end() == number.end:
+            return False
         return not (follows(_PRONOUN_BEFORE, text, number) or _PRONOUN_AFTER.match(text, number.end))
     return not (follows(_LABEL_BEFORE, text, number) or _LIST_MARK.match(text, number.start))
 

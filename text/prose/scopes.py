@@ -26,7 +26,7 @@ _REFUSAL = re.compile(
     rf"|(?<!not ){_UNABLE}(?: \w+ly)? (?:hear|listen|make out|understand|tell|say|answer|determine|identify|solve"
     rf"|work out|know)\b"
     rf"|{_NOT}(?: \w+ly)? (?:think|believe|sure|certain|clear|says?|states?|mentions?|specif\w+)\b"
-    rf"|\b(?:unclear|i doubt|i missed)\b"
+    rf"|\b(?:unclear|i doubt|i missed|(?:unlikely|improbable) (?:that|to be))\b"
     rf"|(?:{_NOT}(?: \w+)? (?:enough|sufficient)|\b(?:no|insufficient)) (?:information|evidence"
     rf"|context)){_TO_CONTRAST}",
     re.IGNORECASE,

@@ -90,7 +90,7 @@ class TestWithAndWithoutChoices:
         ("True and False is False, so the result is False.", "False", "False"),
         ("The expression evaluates to True.", "True", "True"),
         ("The answer is False, obviously.", "False", "False"),
-        ("The statement is not true.", "True", None),
+        ("The statement is not true.", "True", "false"),
         ("The argument is not deductively valid.", "invalid", "invalid"),
         ("The answer is not valid.", "valid", "invalid"),
         ("The argument is valid, not invalid.", "valid", "valid"),
