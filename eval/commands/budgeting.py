@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
+from bgmbench.eval.panels.panel import BASIS
 from bgmbench.eval.protocol import planning
 from bgmbench.eval.protocol.chosen_conditions import chosen_conditions
 from bgmbench.eval.protocol.keys import plan_keys
@@ -77,8 +78,8 @@ def plan(
     mixed = {name: own for name, own in by_setting.items() if manifest.settings[name].mixed}
     if not mixed or not (all_tracks := len(music_of(manifest))):
         raise InputError(f"{dataset}: has no music behind these settings, so there is nothing to plan")
-    assumed = dict.fromkeys(mixed, spreads_by_luck(ASSUMED_FLIP_PCT)), manifest.recipe.snr_db
-    spreads, snr_db = assumed if pilot is None else _from_pilot(Path(pilot), list(mixed), manifest)
+    assumed = dict.fromkeys(mixed, spreads_by_luck(ASSUMED_FLIP_PCT)), []
+    spreads, flags = assumed if pilot is None else _from_pilot(Path(pilot), list(mixed), manifest)
 
     most = max(map(len, by_setting.values()))
     counts = np.arange(min(FEWEST_CLUSTERS, most), most + 1)[:, np.newaxis]
@@ -107,8 +108,7 @@ def plan(
     plans = planning.plans_for(
         manifest, asked, chosen_conditions(manifest, ()), tracks_per_item=each, controls_on=controlled
     )
-    flags = ["--settings", ",".join(by_setting)] * bool(settings)
-    flags += [f"--snr-db={snr_db:g}"] * (snr_db != manifest.recipe.snr_db)
+    flags += ["--settings", ",".join(by_setting)] * bool(settings)
     flags += f"--items {count} --tracks-per-item {each} --controls-on {controlled}".split()
     return Budget(
         count,
@@ -120,8 +120,8 @@ def plan(
     )
 
 
-def _from_pilot(pilot: Path, settings: Sequence[str], manifest: Manifest) -> tuple[Spreads, float]:
-    """Also the pilot's SNR. A setting of which it shows too little gets the mean of the others."""
+def _from_pilot(pilot: Path, settings: Sequence[str], manifest: Manifest) -> tuple[Spreads, list[str]]:
+    """Also the options of `run` that give the pilot's SNR. A setting that it barely shows gets the others' mean."""
     views = Evidence(read_inputs([pilot]).panels, {}, {}).views
     at_recipe = (view for view in views if view[0].snr_db == manifest.recipe.snr_db)
     panels = next(at_recipe, views[0] if views else [])
@@ -145,7 +145,9 @@ def _from_pilot(pilot: Path, settings: Sequence[str], manifest: Manifest) -> tup
         )
     usual = [Spread(*mean) for mean in np.mean(list(shown.values()), axis=0).tolist()]
     spreads = {name: (own[0], own[1]) for name in settings for own in [shown.get(name, usual)]}
-    return spreads, manifest.recipe.snr_db if panels[0].snr_db is None else panels[0].snr_db
+    snr_db, basis, recipe = panels[0].snr_db, panels[0].audio.get(BASIS), manifest.recipe
+    flags = [] if snr_db in (None, recipe.snr_db) else [f"--snr-db={snr_db:g}"]
+    return spreads, flags + ([] if basis in (None, recipe.snr_basis) else [f"--snr-basis={basis}"])
 
 
 def _half_widths(

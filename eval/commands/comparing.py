@@ -1,25 +1,41 @@
 """Two runs, usually of one model before and after a fix: is the second more accurate, or steadier?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import special
 
 from bgmbench.eval.grading.scorer import ScoreFunction, Scorer, scorer_of
 from bgmbench.eval.panels.panel import Panel, on_shared, without_twins
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.reporting.inputs import read_inputs
-from bgmbench.eval.stats.intervals import Estimate, mean_of
+from bgmbench.eval.stats.grids import Flags, Floats
+from bgmbench.eval.stats.intervals import FEWEST_CLUSTERS, POWER, mean_of
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.stats.significance import LEVEL
 from bgmbench.eval.tables.common.display import at_snr
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import CHANGE, Row, corrected, rounded, with_interval
-from bgmbench.eval.tables.summary import FEWEST_FLIPPED_CLUSTERS
 from bgmbench.schemas.errors import InputError
 
 Verdict = Literal["both", "more accurate", "steadier", "neither"]
-_MEASURES = {"music": "Accuracy under music", "flip": "Flips", "clean": "Accuracy on clean speech"}
+FEWEST_DIFFERING = 10
+
+
+class _Measure(NamedTuple):
+    label: str
+    values: Callable[[Pairs], Flags | Floats]
+
+
+_MEASURES = {
+    "music": _Measure("Accuracy under music", attrgetter("after")),
+    "flip": _Measure("Flips", attrgetter("flips")),
+    "clean": _Measure("Accuracy on clean speech", attrgetter("before")),
+}
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,8 @@ def compare(first: str | Path, second: str | Path, *, scorer: str | ScoreFunctio
     ]
     by_view = [rows[start : start + len(_MEASURES)] for start in range(0, tests, len(_MEASURES))]
     lines = [line for own, panels in zip(by_view, views, strict=True) for line in _lines(own, panels)]
+    if any(not row["significant"] and (row["difference_lo"] or 0) * (row["difference_hi"] or 0) > 0 for row in rows):
+        lines.append(f"The verdict allows for making {tests} tests, and each interval stands alone.")
     for path, side, kept in zip((first, second), sides, (list(shared), list(shared.values())), strict=True):
         asked = sum(panel.music.count + panel.music.missing for panel in side.values())
         if left := asked - sum(panel.music.count for panel in kept):
@@ -84,26 +102,24 @@ def _panels_of(path: Path, scorer: Scorer | None) -> dict[tuple[str, float | Non
 
 
 def _rows(first: Sequence[Panel], second: Sequence[Panel], tests: int) -> Iterator[Row]:
-    def estimates(panels: Sequence[Panel]) -> list[Estimate]:
-        each = [(p.music.accuracy, p.music.flip_rate, p.music.mean(p.music.before)) for p in panels]
-        return [mean_of(own) for own in zip(*each, strict=True)]
-
-    differing = sum(_differing_items(one.music, two.music) for one, two in zip(first, second, strict=True))
-    for measure, before, after in zip(_MEASURES, estimates(first), estimates(second), strict=True):
-        difference = after - before
-        detectable = (
-            difference.over_items.detectable_at(LEVEL / tests) if differing >= FEWEST_FLIPPED_CLUSTERS else None
+    clusters = len({item.cluster for panel in first for item in panel.paired_items})
+    for name, measure in _MEASURES.items():
+        before, after = (mean_of(p.music.mean(measure.values(p.music)) for p in side) for side in (first, second))
+        differing = sum(
+            int(((measure.values(one.music) != measure.values(two.music)) & one.music.present).any(axis=1).sum())
+            for one, two in zip(first, second, strict=True)
         )
+        difference = after - before
+        detectable = difference.over_items.detectable_at(LEVEL / tests)
+        if differing < FEWEST_DIFFERING and difference.over_items.degrees_of_freedom:
+            # The bootstrap has seen too little of the spread. A difference of whole questions brings its own.
+            least = 100 * (special.ndtri(1 - LEVEL / tests / 2) + special.ndtri(POWER)) ** 2 / clusters
+            detectable = float(np.fmax(detectable, min(least, 100)))
         yield (
-            {"snr_db": first[0].snr_db, "measure": measure, "first_pct": before.value, "second_pct": after.value}
+            {"snr_db": first[0].snr_db, "measure": name, "first_pct": before.value, "second_pct": after.value}
             | with_interval("difference", difference, CHANGE)
             | {"detectable_pp": detectable, "p_value": difference.over_items.p_value}
         )
-
-
-def _differing_items(one: Pairs, other: Pairs) -> int:
-    """With only a handful, the bootstrap has seen too little of the spread to say what could be found."""
-    return int((((one.after != other.after) | (one.before != other.before)) & one.present).any(axis=1).sum())
 
 
 def _direction(row: Row) -> int:
@@ -134,7 +150,8 @@ def _lines(rows: Sequence[Row], panels: Sequence[Panel]) -> Iterator[str]:
     yield (
         f"{opening} second is {said}."
         if _verdict(rows)
-        else f"There are too few questions for a test{at_snr(rows[0]['snr_db'])}."
+        else f"There are too few questions for a test{at_snr(rows[0]['snr_db'])}: each setting needs "
+        f"{FEWEST_CLUSTERS}, and {min(panels, key=lambda panel: len(set(panel.clusters))).setting} has fewer."
     )
     yield from map(_line, rows)
     items, pairs = (sum(getattr(panel.music, name) for panel in panels) for name in ("items", "count"))
@@ -146,4 +163,4 @@ def _line(row: Row) -> str:
     figures = f"{row['first_pct']:.1f}% to {row['second_pct']:.1f}%, {row['difference_pp']:+z.1f} points"
     interval = "" if low is None else f" (95% interval {low:+z.1f} to {high:+z.1f})"
     power = f"; a difference of {detectable:.1f} would be found four times in five" if detectable else ""
-    return f"  {_MEASURES[row['measure']]}: {figures}{interval}{power}."
+    return f"  {_MEASURES[row['measure']].label}: {figures}{interval}{power}."

@@ -188,7 +188,12 @@ class Panel:
         return {name: self.split_by(pairs) for name, pairs in (floors or {None: self.placebo}).items()}
 
     def split_by(self, floor: Pairs) -> Split:
-        return split(self.music, floor, self.controls_sampled)
+        return split(self.music, floor, self.is_sample(floor))
+
+    def is_sample(self, control: Pairs) -> bool:
+        """Whether its items are the planned random sample. With failed requests they are no longer random."""
+        is_control = any(control is each for each in self.controls.values())
+        return self.controls_sampled and is_control and control.count > 0 and not control.missing
 
     @cached_property
     def families(self) -> dict[str, list[str]]:

@@ -86,7 +86,7 @@ def report(
     for note in stems.notes:
         logger.warning("%s", note)
     streamed = {PAIRS_FILE: partial(write_pairs, inputs, stems, stand_ins)}
-    folder.write(Path(out), report_files(found, described, explorer), streamed)
+    folder.write(Path(out), report_files(found, described, explorer, streamed, private), streamed)
     verdict = judged(found["summary"], rules) if rules else None
     return Report(Path(out), found.tables, finding(found), verdict, found.lead)
 

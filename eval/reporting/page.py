@@ -41,7 +41,7 @@ class Sheet:
 
 
 def report_files(
-    found: Findings, runs: Sequence[Run], explorer: Explorer | None, beside: Collection[str] = ()
+    found: Findings, runs: Sequence[Run], explorer: Explorer | None, beside: Collection[str] = (), private: bool = False
 ) -> dict[str, bytes]:
     """By their paths in the report's folder. An empty table has no file. `beside` names the folder's other files."""
     files = {CARD: SPACE_CARD} | (explorer.clips if explorer else {})
@@ -64,6 +64,7 @@ def report_files(
         found=found,
         sheets=sheets,
         runs=runs,
+        private=private,
         most_rows=MOST_ROWS_ON_PAGE,
         is_synthetic={track.note for run in runs for track in backgrounds_of(run)} == {"synthetic"},
         explorer=explorer if found["summary"] else None,

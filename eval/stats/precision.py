@@ -44,5 +44,6 @@ def spread_of(pairs: Pairs, values: Flags | Floats, all_tracks: int) -> Spread:
     _, cluster, sizes = np.unique(own.clusters, return_inverse=True, return_counts=True)
     centred = means[:, 0] - means.mean()
     products = (np.bincount(cluster, centred) ** 2).sum() - centred @ centred
-    of_clusters = float(np.clip(products / max(1, sizes @ (sizes - 1)), 0, between))
+    # A pilot with one item of each cluster cannot tell the two apart, so it takes the cautious view.
+    of_clusters = float(np.clip(products / couples, 0, between) if (couples := sizes @ (sizes - 1)) else between)
     return Spread(of_clusters, float(between) - of_clusters, float(of_tracks))

@@ -10,11 +10,13 @@ Half the flip rate of a floor estimates the first term, and half the rate at whi
 second. The third is what remains. All are in points, and NaN where they cannot be had.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bgmbench.eval.stats.intervals import Estimate
+from bgmbench.eval.stats.intervals import RESAMPLES, ROUNDING, SEED, Estimate, mean_of
 from bgmbench.eval.stats.pairs import Pairs
 
 
@@ -46,3 +48,31 @@ def split(music: Pairs, floor: Pairs, is_sample: bool) -> Split:
         music.mean(floor.by_item(floor.flips) / 2, among & has_floor),
         music.mean(half_disagreement, among & (tracks > 1)),
     )
+
+
+class Terms(NamedTuple):
+    flips: Estimate
+    fragile: Estimate
+    track_specific: Estimate
+    systematic: Estimate
+
+
+def mean_terms(groups: Sequence[Sequence[Split]]) -> Terms:
+    """The mean within each group of splits, and then over the groups."""
+    flips, fragile, track_specific = (
+        mean_of(mean_of(getattr(each, name) for each in own) for own in groups)
+        for name in ("flips", "fragile", "track_specific")
+    )
+    fragile = _allowing_one_more_flip(fragile, sum(each.floor_items for own in groups for each in own))
+    return Terms(flips, fragile, track_specific, flips - fragile - track_specific)
+
+
+def _allowing_one_more_flip(fragile: Estimate, items: int) -> Estimate:
+    """A floor often has few flips or none, and a bootstrap cannot draw a flip that it has not seen.
+
+    The fragile term would then seem exact, and luck would pass for the systematic term. So the upper half of the
+    resamples also draws from one more flipped item, as the upper end of Clopper and Pearson's interval does.
+    """
+    own, unseen = fragile.over_items, np.random.RandomState(SEED).poisson(1, RESAMPLES) * 50 / max(items, 1)
+    widened = own.resamples + np.where(own.resamples >= own.value - ROUNDING, unseen, 0)
+    return replace(fragile, over_items=replace(own, resamples=widened))

@@ -133,6 +133,12 @@ def _bars(found: Findings) -> Lines | None:
     return Lines("Share of the flips (%)", lines) if any(_shares(found["causes"]).values()) else None
 
 
+def _with_several_groups(found: Findings) -> list[Row]:
+    """One group only repeats the summary."""
+    groups = rows_by(found["breakdown"], lambda row: (row["model"], row["setting"], row["by"])).values()
+    return [row for own in groups if own[1:] for row in own]
+
+
 CAUSES = Table(
     name="causes",
     row=CauseRow,
@@ -158,10 +164,11 @@ BREAKDOWN = Table(
     name="breakdown",
     row=BreakdownRow,
     compute=lambda evidence: (row for panel in evidence.paired for row in breakdown_rows(panel)),
-    each="model, setting and voice, and verdict of the speech check",
-    title="By voice, and by the speech check",
+    each="model, setting and group of items: by voice, by the speech check, and by each column of `--by`",
+    title="By groups of questions",
     caption=f"An item is flagged if its speech failed the check. Each group has its own questions. {UNITS}",
     cells={**WHO, "By": "by", "Value": "value", **ITEMS, **ACCURACIES, **effect("Change", "change"), **FLIP_RATE},
+    excerpt=_with_several_groups,
     part=Part.WHY,
     per_view=True,
 )

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from bgmbench.audio.conditions import CONDITIONS, FLOOR, MUSIC
-from bgmbench.eval.panels.panel import Panel
+from bgmbench.eval.panels.panel import Panel, with_conditions
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.stats.pairs import Pairs
 from bgmbench.eval.tables.common.cells import FLIP_RATE, PAIRS, UNITS, WHO, Cells, effect, named_effect, rates
@@ -21,7 +21,7 @@ from bgmbench.eval.tables.common.drawings import (
 )
 from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB, Evidence
 from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, DIFFERENCE, FlipRate, Number, Row, rows_by, with_interval
-from bgmbench.eval.tables.common.sentences import figure_of
+from bgmbench.eval.tables.common.sentences import figure_of, is_plain
 from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.summary import SettingEffect, effect_row
 
@@ -65,23 +65,17 @@ def against_music(panel: Panel, pairs: Pairs) -> Row:
     return row
 
 
-def _panels(evidence: Evidence) -> Iterator[Panel]:
-    """Those under backgrounds, and the clean panel of a setting that has other conditions and no background."""
-    mixed = {(panel.model, panel.setting, panel.strategy) for panel in evidence.mixed}
-    return (p for p in evidence.answers if p.mixed or (p.model, p.setting, p.strategy) not in mixed)
-
-
 def _row(panel: Panel, pairs: Pairs, **names: str) -> Row:
     return {"model": panel.model, "setting": panel.setting, **names} | against_music(panel, pairs)
 
 
 def family_rows(evidence: Evidence) -> Iterator[Row]:
-    for panel in _panels(evidence):
+    for panel in with_conditions(evidence.answers):
         yield from (_row(panel, own, family=name) for name, own in panel.by_family.items() if own.other.asked.any())
 
 
 def condition_rows(evidence: Evidence) -> Iterator[Row]:
-    for panel in _panels(evidence):
+    for panel in with_conditions(evidence.answers):
         for name, each in panel.others.items():
             if each.track is None and (own := panel.under_each([name])).other.asked.any():
                 yield _row(panel, own, family=each.condition.family, condition=name)
@@ -132,7 +126,9 @@ def _in_words(family: str) -> str:
 
 
 def _beside_music(found: Findings) -> str:
-    families = rows_by((row for row in _beyond_controls(found) if row["pairs"]), lambda row: row["family"])
+    families = rows_by(
+        (row for row in _beyond_controls(found) if row["pairs"] and is_plain(row)), lambda row: row["family"]
+    )
     if not (music := families.pop(MUSIC, None)) or not families:
         return ""
     order = sorted(families, key=lambda family: -fmean(row["flip_pct"] for row in families[family]))

@@ -28,6 +28,7 @@ from bgmbench.eval.tables import (
     summary,
     thresholds,
     track_levels,
+    track_test,
     tracks,
 )
 from bgmbench.eval.tables.common.evidence import Evidence
@@ -44,7 +45,7 @@ TABLES: dict[str, Table[Any]] = {
         *(summary.SUMMARY, stability.STABILITY, causes.CAUSES, causes.BREAKDOWN, summary.FLOORS, summary.BY_GENRE),
         *(tracks.BY_TRACK, tracks.TRACK_MATRIX, tracks.ACOUSTICS, genres.GENRES, genres.GENRE_TESTS),
         *(families.BY_FAMILY, families.BY_CONDITION, thresholds.THRESHOLDS, thresholds.LOSSES),
-        track_levels.TRACK_LEVELS,
+        *(track_levels.TRACK_LEVELS, track_test.TRACK_TEST),
         *(contrasts.BY_SNR, contrasts.CONTRASTS, diagnostics.DIAGNOSTICS),
         *(probes.TEXT_CONTROL, probes.MUSIC_ONLY_CONTROL, probes.TRANSCRIPTS, probes.MISHEARING, study.STUDY),
         *(choosing.DIMENSIONS, choosing.CANDIDATES, choosing.POSITIONS, choosing.CHOOSE_MUSIC),
@@ -53,7 +54,7 @@ TABLES: dict[str, Table[Any]] = {
         *(accuracy.ACCURACY_TABLE, strategies.STRATEGIES, accuracy.JUDGE, consistency.CONSISTENCY, own_scorer.SCORER),
     )
 }
-"""In the order of the page."""
+"""By name. The page orders them by their records' `part` and `place`."""
 
 
 def findings(

@@ -24,12 +24,12 @@ from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import ALL, OfModel, Row, view
 from bgmbench.eval.tables.common.table import Figure, Findings, Table
 from bgmbench.eval.tables.contrasts import GSM_SYMBOLIC
-from bgmbench.eval.tables.stability import Terms, by_placebo
+from bgmbench.eval.tables.stability import MeanTerms, by_placebo
 from bgmbench.eval.tables.summary import CONTROL_CELLS, CONTROLS, MeanEffect, flip_bars, mean_figures
 from bgmbench.schemas.dataset import PLACEBO
 
 
-class OverallRow(OfModel, MeanEffect, Terms):
+class OverallRow(OfModel, MeanEffect, MeanTerms):
     models: int
     partial_controls: str
     controls_sampled: bool
@@ -55,14 +55,14 @@ def _overall_row(name: str, panels: Sequence[Panel]) -> Row:
         {"model": name, **view(panels[0]), "models": len(by_model(paired))}
         | mean_figures(paired)
         | {"missing": sum(panel.music.missing for panel in panels), "partial_controls": " ".join(partial)}
-        | {"controls_sampled": any(panel.controls_sampled for panel in paired)}
+        | {"controls_sampled": any(p.is_sample(each) for p in paired for each in p.controls.values())}
         | by_placebo(paired)
     )
 
 
 def _stands_for_music(panel: Panel, control: Pairs) -> bool:
     """Whether it has the music's questions, or a planned sample of them."""
-    return bool(control.count and panel.controls_sampled) or bool((control.covered == panel.music.covered).all())
+    return panel.is_sample(control) or bool((control.covered == panel.music.covered).all())
 
 
 def headline(row: OverallRow | None) -> str:
@@ -83,11 +83,13 @@ def _reasons(row: OverallRow) -> str:
     fragile, track, systematic = row["fragile_pp"], row["track_specific_pp"], row["systematic_pp"]
     if fragile is None or not row["flip_pct"]:
         return ""
-    if PLACEBO in row["partial_controls"].split():
-        return f"; on the questions that also had faint noise, any change would have caused {fragile:.1f} points"
     rest = (
         "" if systematic is None else f", the choice of track or luck {track:.1f}, and music as such {systematic:z.1f}"
     )
+    if PLACEBO in row["partial_controls"].split() or abs((row["split_flip_pct"] or 0) - row["flip_pct"]) >= 0.05:
+        some = "the questions that also had faint noise" + ("" if systematic is None else " and two tracks")
+        flipped = f"on {some}, {row['split_flip_pct']:.1f}% flipped"
+        return f"; {flipped}, and any change would have caused {fragile:.1f} points of that{rest}"
     return f"; any change would have caused {fragile:.1f} points of that{rest}"
 
 
@@ -99,7 +101,7 @@ def _controls(row: Mapping[str, Any]) -> str:
     sample = ", on a sample of the questions" if row["controls_sampled"] else ""
     said = [f"Flips without music{sample}: {rates}."] * bool(rates)
     said += [f"Controls that cover only part of the same questions: {', '.join(partial)}."] * bool(partial)
-    return " ".join(said) or "No control was run."
+    return " ".join(said) or "Neither the repeat, faint noise nor white noise was asked."
 
 
 def _change(row: OverallRow) -> str:

@@ -5,7 +5,7 @@ from typing import TypedDict
 from bgmbench.eval.grading.scorer import Scorer
 from bgmbench.eval.tables.common.rows import Row, Tables
 from bgmbench.eval.tables.common.sentences import rows_where
-from bgmbench.eval.tables.common.table import Table
+from bgmbench.eval.tables.common.table import Part, Table
 
 _OF_OUR_GRADER = ("grader_version", "wrong_to_wrong", "wrong_to_wrong_pct")
 
@@ -36,4 +36,5 @@ SCORER = Table(
     cells={"Scorer": "scorer", "Source digest": "source_digest"},
     headline=lambda found: f"Every grade in this report is from {found['scorer'][0]['scorer']}, and not from bgmbench.",
     excerpt=rows_where("scorer"),
+    part=Part.TRUST,
 )

@@ -49,11 +49,11 @@ from bgmbench.eval.tables.common.rows import (
 )
 from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.contrasts import GSM_SYMBOLIC
-from bgmbench.eval.tables.stability import Terms, by_placebo
+from bgmbench.eval.tables.stability import MeanTerms, by_placebo
 from bgmbench.eval.tables.summary import MeanEffect, mean_figures
 
 
-class RankingRow(OfModel, MeanEffect, Terms):
+class RankingRow(OfModel, MeanEffect, MeanTerms):
     rank: int | None
     rank_best: int | None
     rank_worst: int | None

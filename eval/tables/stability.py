@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from bgmbench.eval.panels.panel import Panel, by_model, without_twins
-from bgmbench.eval.stats.intervals import mean_of
-from bgmbench.eval.stats.stability import Split
+from bgmbench.eval.panels.panel import REPEAT, Panel, by_model, without_twins
+from bgmbench.eval.stats.stability import Split, Terms, mean_terms
 from bgmbench.eval.tables.common.cells import ITEMS, WHO, named_effect, rates
-from bgmbench.eval.tables.common.display import percent
+from bgmbench.eval.tables.common.display import listed, percent
 from bgmbench.eval.tables.common.drawings import (
     BLUE,
     GREY,
@@ -33,7 +32,7 @@ _STYLES = {
 }
 
 
-class Terms(TypedDict):
+class TermColumns(TypedDict):
     fragile_pp: Number
     fragile_lo: Number
     fragile_hi: Number
@@ -45,7 +44,12 @@ class Terms(TypedDict):
     systematic_hi: Number
 
 
-class StabilityRow(OfSetting, Terms):
+class MeanTerms(TermColumns):
+    split_flip_pct: Number
+    """The sum of the terms. It is not the row's flip rate if only some items have two tracks and the placebo."""
+
+
+class StabilityRow(OfSetting, TermColumns):
     floor: str | None
     items: int
     floor_items: int
@@ -53,21 +57,17 @@ class StabilityRow(OfSetting, Terms):
 
 
 def by_placebo(panels: Sequence[Panel]) -> Row:
-    """The columns of `Terms` for a mean over panels, with the placebo as the floor."""
+    """The columns of `MeanTerms` for a mean over panels, with the placebo as the floor."""
     models = by_model(panels).values()
-    return rounded(_terms([[p.splits.get(PLACEBO) or p.split_by(p.placebo) for p in own] for own in models]))
+    terms = mean_terms([[p.splits.get(PLACEBO) or p.split_by(p.placebo) for p in own] for own in models])
+    return rounded(_columns(terms) | {"split_flip_pct": terms.flips.value})
 
 
-def _terms(models: Sequence[Sequence[Split]]) -> Row:
-    """Each model's mean over its settings, and then the mean over the models."""
-    flips, fragile, track_specific = (
-        mean_of(mean_of(getattr(each, name) for each in own) for own in models)
-        for name in ("flips", "fragile", "track_specific")
-    )
+def _columns(terms: Terms) -> Row:
     return (
-        with_interval("fragile", fragile, TERM)
-        | with_interval("track_specific", track_specific, TERM)
-        | with_interval("systematic", flips - fragile - track_specific, CHANGE)
+        with_interval("fragile", terms.fragile, TERM)
+        | with_interval("track_specific", terms.track_specific, TERM)
+        | with_interval("systematic", terms.systematic, CHANGE)
     )
 
 
@@ -82,14 +82,17 @@ def stability_rows(panels: Sequence[Panel]) -> Iterator[Row]:
 
 def _row(panel: Panel, floor: str | None, parts: Sequence[Split]) -> Row:
     sizes = {"items": sum(each.items for each in parts), "floor_items": sum(each.floor_items for each in parts)}
-    flips = {"flip_pct": mean_of(each.flips for each in parts).value}
-    return labels(panel) | {"floor": floor} | sizes | flips | _terms([parts])
+    terms = mean_terms([parts])
+    return labels(panel) | {"floor": floor} | sizes | {"flip_pct": terms.flips.value} | _columns(terms)
 
 
 def _of_first_floor(found: Findings) -> list[Row]:
-    """Each model's mean, or else its settings, under the placebo or else the first floor that it has."""
+    """Each model's mean, or else its settings, under the placebo or else the first floor that it has.
+
+    The repeat is never taken: an engine that repeats itself exactly would seem to have no fragile answers.
+    """
     firsts: dict[tuple[str, str], Row] = {}
-    for row in found["stability"]:
+    for row in (row for row in found["stability"] if row["floor"] != REPEAT):
         firsts.setdefault((row["model"], row["setting"]), row)
     return [row for (model, setting), row in firsts.items() if setting == ALL or (model, ALL) not in firsts]
 
@@ -115,6 +118,8 @@ def _largest_term(found: Findings) -> str:
         return "No answer flipped."
     [(column, times)] = Counter(max(_STYLES, key=row.__getitem__) for row in rows).most_common(1)
     said = f"The largest share of the flips comes from {_STYLES[column].label.lower()}"
+    if others := sorted({row["floor"] for row in rows} - {PLACEBO}):
+        said = f"Against the floor {listed(others)}, t{said[1:]}"
     real = [None if row["systematic_lo"] is None else row["systematic_lo"] > 0 for row in rows]
     if rows[1:]:
         cases = "models" if len({row["model"] for row in rows}) == len(rows) else "cases"

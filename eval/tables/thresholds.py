@@ -11,7 +11,7 @@ import numpy as np
 
 from bgmbench.eval.panels.panel import Panel, grouped
 from bgmbench.eval.stats.crossing import half_way
-from bgmbench.eval.stats.intervals import Estimate
+from bgmbench.eval.stats.intervals import FEWEST_CLUSTERS, Estimate
 from bgmbench.eval.tables.common.cells import ITEMS, PAIRS, WHO, interval, rates
 from bgmbench.eval.tables.common.display import NOTHING, who_asked
 from bgmbench.eval.tables.common.drawings import (
@@ -41,6 +41,7 @@ class ThresholdRow(OfFamily):
     crossing: Literal["within", "below", "above"]
     lowest_snr_db: float
     highest_snr_db: float
+    placebo_lost_pct: Number
 
 
 class LossRow(OfFamily):
@@ -57,6 +58,7 @@ class _Sweep(NamedTuple):
     pairs: int
     losses: dict[float, Estimate]
     """By SNR, from the highest."""
+    placebo_lost_pct: float
 
 
 def _sweeps(evidence: Evidence) -> list[_Sweep]:
@@ -76,11 +78,13 @@ def _sweeps_of(panels: Sequence[Panel]) -> Iterator[_Sweep]:
         sweep = [panel.only(items, panel.genres).under_each(names) for panel in asked]
         counted = np.logical_and.reduce([pairs.present & (pairs.before == 1) for pairs in sweep])
         if counted.any():
+            placebo = asked[0].placebo
             yield _Sweep(
                 {"model": asked[0].model, "setting": asked[0].setting, "family": family, "strategy": asked[0].strategy},
                 int(counted.any(axis=1).sum()),
                 int(counted.sum()),
                 {p.snr_db or 0.0: pairs.mean(pairs.losses, counted) for p, pairs in zip(asked, sweep, strict=True)},
+                placebo.mean(placebo.losses, placebo.before == 1).value,
             )
 
 
@@ -95,6 +99,7 @@ def threshold_rows(evidence: Evidence) -> Iterator[Row]:
             | dict(zip(("snr50_db", "snr50_lo", "snr50_hi"), inside, strict=True))
             | {"crossing": "within" if math.isfinite(value) else "above" if value > 0 else "below"}
             | {"lowest_snr_db": min(sweep.losses), "highest_snr_db": max(sweep.losses)}
+            | {"placebo_lost_pct": sweep.placebo_lost_pct}
         )
 
 
@@ -128,15 +133,19 @@ def _curves(found: Findings) -> Curves:
 
 
 def _first_to_break(found: Findings) -> str:
-    rows = found["thresholds"]
+    if not (rows := [row for row in found["thresholds"] if row["items"] >= FEWEST_CLUSTERS]):
+        return "Too few answers were right when clean to say where they break."
     if not (broken := [row for row in rows if row["crossing"] != "below"]):
         lowest = min(row["lowest_snr_db"] for row in rows)
         return f"No sound took away half of the right answers. The loudest that was tried was at {lowest:+g} dB SNR."
     first = max(broken, key=lambda row: row["highest_snr_db" if row["snr50_db"] is None else "snr50_db"])
+    interval = "" if _ends(first) == NOTHING else f" (95% interval {_ends(first)})"
+    floor = first["placebo_lost_pct"] or 0
     return (
         f"Half of the right answers were lost in {len(broken)} of {len(rows)} cases. The first to go was "
-        f"{who_asked(first)} in {first['setting']} under {first['family']}, where the SNR was {_threshold(first)} dB."
-    )
+        f"{who_asked(first)} in {first['setting']} under {first['family']}, where the SNR was {_threshold(first)} dB"
+        f"{interval}."
+    ) + (f" But faint noise alone takes away {floor:.0f}% there, so much of that is luck." if floor >= 25 else "")
 
 
 THRESHOLDS = Table(
@@ -146,8 +155,10 @@ THRESHOLDS = Table(
     each="model, setting and family that was asked at several SNRs",
     title="The breaking point",
     caption="The SNR in dB at which half of the answers that were right when clean are lost. Lower is sturdier. "
-    "“Below” and “above” mean that the sweep did not get there.",
-    cells={**WHO, "Family": "family", **ITEMS, "SNR at half": _threshold, "95% interval": _ends},
+    "“Below” and “above” mean that the sweep did not get there. A model that guesses loses answers with no sound at "
+    "all, which the last column shows.",
+    cells={**WHO, "Family": "family", **ITEMS, "SNR at half": _threshold, "95% interval": _ends}
+    | rates(placebo_lost="Lost to faint noise"),
     question="How loud before it breaks?",
     figure=Figure(
         "thresholds",

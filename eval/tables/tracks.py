@@ -166,7 +166,7 @@ def _worst_track(found: Findings) -> str:
     tracks = {row["track"]: row for row in found["track_matrix"]}
     if len(tracks) == 1:
         return "There is only one track, so there is none to compare it with."
-    test = next(iter(found.tables.get("track_test", ())), None)
+    test = next(iter(found["track_test"]), None)
     worst = tracks[test["track"]] if test else min(tracks.values(), key=lambda row: row["change_pp"])
     if worst["change_pp"] >= 0:
         return "No track of the music lowered accuracy."
@@ -176,7 +176,7 @@ def _worst_track(found: Findings) -> str:
     return (
         f"The most harmful track{among} is {worst['track']}{title}, which lowered accuracy by "
         f"{-worst['change_pp']:.1f} points{f', as did {ties} more' if ties else ''}. Its gap to the other tracks "
-        f"{could_be_chance(test['significant']) if test else 'was not tested'}."
+        f"{could_be_chance(test['significant'] if test else None)}."
     )
 
 

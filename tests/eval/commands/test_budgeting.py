@@ -87,6 +87,17 @@ def test_a_pilot_shows_how_much_of_the_spread_is_between_clusters_items_and_trac
     assert spread_of(pairs, values, 10**9) == pytest.approx((900, 400, 1600), rel=0.15)
 
 
+def test_a_pilot_with_one_item_of_each_cluster_takes_its_spread_to_be_the_clusters():
+    pairs = panel_of(np.ones(100), np.repeat(np.arange(100)[:, None] % 2, 2, axis=1)).music
+    assert spread_of(pairs, pairs.flips, 55) == pytest.approx((2525, 0, 0), abs=1)
+
+
+def test_the_command_keeps_the_pilots_snr_and_its_basis(dataset, tiny, tmp_path):
+    model = listener(tiny, lambda row: row["condition"] == "clean")
+    run(tiny, model, tmp_path, settings=["quiz"], snr_db=[-5], snr_basis="a_weighted", controls_on=0)
+    assert "--snr-db=-5 --snr-basis=a_weighted" in plan(dataset, calls=100, pilot=tmp_path).command
+
+
 @pytest.mark.parametrize(
     ("asked", "said"),
     [

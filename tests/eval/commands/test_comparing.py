@@ -39,6 +39,13 @@ def test_it_says_how_small_a_difference_it_could_have_seen(tmp_path):
     assert done.returncode == 0 and "would be found four times in five" in done.stdout
 
 
+def test_runs_that_barely_differ_claim_no_more_power_than_they_have(tmp_path):
+    """One of 100 clean answers differs. About ten would have to, for three tests to find it four times in five."""
+    first, second = scores(tmp_path / "a.csv", FIRST, range(50)), scores(tmp_path / "b.csv", FIRST[1:], range(10, 60))
+    assert compare(first, second).rows[2]["detectable_pp"] == pytest.approx(10.5, abs=0.1)
+    assert compare(first, first).rows[0]["detectable_pp"] == pytest.approx(10.5, abs=0.1)
+
+
 def test_two_runs_of_one_name_are_paired_on_what_both_have(tmp_path):
     def fragile(key, n):
         return n if key.condition == "clean" else 99

@@ -133,7 +133,7 @@ def test_the_sentence_claims_no_more_than_the_interval(change, said):
     row = {"models": 2, "settings": 1, "snr_db": 10, "flip_pct": 9, "missing": 7}
     row |= {"repeat_flip_pct": 0, "placebo_flip_pct": 8, "noise_flip_pct": None, "partial_controls": ""}
     row |= {"flip_lo": 7, "flip_hi": 11, "fragile_pp": 4, "track_specific_pp": 5.5, "systematic_pp": -0.5}
-    row |= {"controls_sampled": False}
+    row |= {"controls_sampled": False, "split_flip_pct": 9}
     sentence = headline(row | dict(zip(("change_pp", "change_lo", "change_hi"), change, strict=True)))
     assert sentence.startswith(
         "On average over 2 models, music at +10 dB SNR flipped 9.0% of answers (95% interval 7.0 to 11.0); any change "

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from bgmbench.eval.protocol.keys import plan_keys
 from bgmbench.eval.protocol.subsets import dealt
 from bgmbench.eval.stats.intervals import mean_of
-from bgmbench.eval.stats.stability import split
+from bgmbench.eval.stats.stability import mean_terms, split
 from bgmbench.eval.tables.common.rows import corrected
 from bgmbench.eval.tables.contrasts import contrast_rows
 from bgmbench.eval.tables.genres import genre_table, genre_tests
@@ -223,13 +223,8 @@ def test_a_tenth_of_the_calls_keeps_the_intervals_true_and_nearly_as_narrow():
         panel = panel_of(
             clean, np.where(asked, music, NOT_ASKED), placebo=np.where(np.arange(500) < 100, placebo, NOT_ASKED)
         )
-        _, _, flips, *terms = split(panel.music, panel.placebo, is_sample=True)
-        estimates = [
-            panel.music.mean(panel.music.after - panel.music.before),
-            flips,
-            *terms,
-            flips - terms[0] - terms[1],
-        ]
+        terms = mean_terms([[split(panel.music, panel.placebo, is_sample=True)]])
+        estimates = [panel.music.mean(panel.music.after - panel.music.before), *terms]
         whole = [100 * own.mean(axis=1).std() / 500**0.5 for own in (music - clean[:, None], music != clean[:, None])]
         widths = [each.over_items.standard_error / error for each, error in zip(estimates, whole, strict=False)]
         found.append(

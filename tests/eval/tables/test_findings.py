@@ -290,7 +290,10 @@ def test_the_sentence_gives_a_floor_only_from_the_musics_own_questions(placebos,
 
 def test_the_sentence_says_that_no_control_was_run_only_if_none_was():
     bare, failed = panel_of(*losing(20)), panel_of(*losing(20), placebo=np.full(100, np.nan))
-    assert ["No control was run" in headline(tables(own)["overall"][0]) for own in (bare, failed)] == [True, False]
+    assert ["nor white noise was asked" in headline(tables(own)["overall"][0]) for own in (bare, failed)] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(("flips", "size", "enough"), [(1, 1, False), (4, 1, False), (5, 1, True), (8, 2, False)])

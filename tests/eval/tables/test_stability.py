@@ -1,12 +1,16 @@
 """Planted models that each flip a fifth of their answers, for different reasons. No model gave these scores."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from bgmbench.eval import report
+from bgmbench.eval.stats.stability import mean_terms, split
 from bgmbench.eval.tables.findings import findings
 from bgmbench.eval.tables.overall import headline
+from bgmbench.eval.tables.stability import STABILITY
 from tests.eval.planting import (
     NOT_ASKED,
     cells,
@@ -18,6 +22,7 @@ from tests.eval.planting import (
     write_items,
     write_run,
 )
+from tests.eval.stats.simulation import rate
 from tests.support import write_csv
 
 ITEMS, TERMS = 1000, ("fragile_pp", "track_specific_pp", "systematic_pp")
@@ -123,3 +128,38 @@ def test_the_figures_are_broken_down_by_voice_and_by_the_speech_check(tmp_path):
         ("speech_check", "flagged", 4, 50),
         ("speech_check", "passed", 16, 0),
     ]
+
+
+def test_terms_from_some_of_the_items_are_not_said_to_be_the_whole_flip_rates():
+    music = np.column_stack([np.arange(100) >= 10, np.where(np.arange(100) < 10, 0, NOT_ASKED)])
+    said = headline(findings([panel_of(np.ones(100), music, placebo=np.ones(100))], {}, {})["overall"][0])
+    assert "flipped 18.2% of answers" in said and "faint noise and two tracks, 100.0% flipped" in said
+
+
+def test_a_sampled_floor_with_failed_requests_is_no_longer_a_random_sample():
+    clean, music, placebo = planted("luck", 2)
+    sampled = np.where(np.arange(ITEMS) % 5, NOT_ASKED, placebo).astype(float)
+    for gap, items, partial in ((sampled, ITEMS, ""), (np.where(np.arange(ITEMS), sampled, np.nan), 199, "placebo")):
+        panel = dataclasses.replace(panel_of(clean, music, placebo=gap, gain=sampled), controls_sampled=True)
+        found = findings([panel], {}, {})
+        assert cells(found["stability"], "floor", "items") == [("placebo", items), ("gain", 200)]
+        assert found["overall"][0]["partial_controls"] == partial
+
+
+def test_the_repeat_alone_never_shows_that_flips_are_the_musics_own():
+    clean, music, _ = planted("luck", 2)
+    assert STABILITY.excerpt(findings([panel_of(clean, music, repeat=clean)], {}, {})) == []
+
+
+@pytest.mark.parametrize(("items", "flip_rate"), [(100, 0.08), (50, 0.16)])
+def test_luck_rarely_passes_for_music_as_such_where_a_small_sample_of_the_floor_has_no_flip(items, flip_rate):
+    def trial(chance):
+        answers = chance.random((items, 6)) < np.where(chance.random((items, 1)) < 2 * flip_rate, 0.5, 1)
+        panel = panel_of(
+            answers[:, 0], answers[:, 2:], placebo=np.where(np.arange(items) % 5, NOT_ASKED, answers[:, 1])
+        )
+        return (
+            mean_terms([[split(panel.music, panel.placebo, is_sample=True)]]).systematic.over_items.interval().low > 0
+        )
+
+    assert rate(f"a systematic term by luck, {items} items", trial, 200) <= 2.5

@@ -7,7 +7,8 @@ from scipy.special import expit, ndtr
 from bgmbench.eval import report
 from bgmbench.eval.tables.common.evidence import Evidence
 from bgmbench.eval.tables.common.rows import rounded
-from bgmbench.eval.tables.thresholds import threshold_rows
+from bgmbench.eval.tables.findings import findings
+from bgmbench.eval.tables.thresholds import THRESHOLDS, threshold_rows
 from tests.eval.planting import NOT_ASKED, panel_of, score_rows
 from tests.support import write_csv
 
@@ -63,3 +64,17 @@ def test_it_works_from_a_table_of_scores_and_is_drawn(tmp_path):
     [row] = result.tables["thresholds"]
     assert (row["family"], row["snr50_db"]) == ("music", pytest.approx(-3, abs=1))
     assert "Right answers lost" in (result.folder / "figures/thresholds.svg").read_text()
+
+
+def test_a_model_that_guesses_is_not_said_to_break_under_music():
+    clean, placebo, *music = np.random.default_rng(0).random((4, 400)) < 0.4
+    found = findings(
+        [
+            panel_of(clean, own[:, None], snr_db=snr, placebo=placebo)
+            for snr, own in zip((30.0, 0.0), music, strict=True)
+        ],
+        {},
+        {},
+    )
+    assert found["thresholds"][0]["placebo_lost_pct"] == pytest.approx(60, abs=8)
+    assert THRESHOLDS.headline(found).endswith("so much of that is luck.")
