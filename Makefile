@@ -26,7 +26,7 @@ test-coqui:
 	.venv-coqui/bin/pytest tests/coqui/test_coqui.py
 
 # The lowest versions that pyproject.toml allows, under a cross-section of the tests that need neither torch nor a voice.
-# Two tests are left out: the schema files have the order of the pinned msgspec, and the other is written for datasets 4.
+# One test is left out, because the schema files have the order of the pinned msgspec.
 test-floors:
 	$(PYTHON) -m venv --clear .venv-floors
 	.venv-floors/bin/pip install --quiet uv

@@ -78,8 +78,8 @@ def plan(
     mixed = {name: own for name, own in by_setting.items() if manifest.settings[name].mixed}
     if not mixed or not (all_tracks := len(music_of(manifest))):
         raise InputError(f"{dataset}: has no music behind these settings, so there is nothing to plan")
-    assumed = dict.fromkeys(mixed, spreads_by_luck(ASSUMED_FLIP_PCT)), []
-    spreads, flags = assumed if pilot is None else _from_pilot(Path(pilot), list(mixed), manifest)
+    assumed: Spreads = dict.fromkeys(mixed, spreads_by_luck(ASSUMED_FLIP_PCT))
+    spreads, flags = (assumed, []) if pilot is None else _from_pilot(Path(pilot), list(mixed), manifest)
 
     most = max(map(len, by_setting.values()))
     counts = np.arange(min(FEWEST_CLUSTERS, most), most + 1)[:, np.newaxis]

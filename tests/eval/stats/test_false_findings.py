@@ -66,17 +66,22 @@ def test_artists_do_not_pass_for_genres(name):
     assert rate(f"genres that differ, {name}", lambda chance: trial(chance, of_artists=0.1, of_genres=0.3), 40) >= 90
 
 
-def test_artists_pass_for_no_single_genre_or_feature_and_their_interval_covers():
-    found = {"one genre": [], "a feature": [], "covers": []}
-    for chance in map(np.random.default_rng, range(100)):
+def test_artists_pass_for_no_single_genre_and_their_interval_covers():
+    panels = [by_artists(chance, OFFICIAL) for chance in map(np.random.default_rng, range(100))]
+    found = sum(any(row["significant"] for row in rows_of(GENRES, panel)) for panel in panels)
+    covered = sum(covers(panel.music.change.over_tracks, accuracy(-0.2, 0.5) - accuracy(0)) for panel in panels)
+    print(f"\nthe official artists, of 100: a single genre {found}, covered {covered}")
+    assert found <= 7 and covered >= 93
+
+
+def test_artists_pass_for_no_acoustic_feature():
+    def trial(chance):
         panel = by_artists(chance, OFFICIAL)
         sounds = {artist: chance.normal(size=4) for artist in dict.fromkeys(panel.artists.values())}
         features = {track: Features(*sounds[by] + chance.normal(0, 0.3, 4)) for track, by in panel.artists.items()}
-        found["one genre"].append(any(row["significant"] for row in rows_of(GENRES, panel)))
-        found["a feature"].append(any(row["significant"] for row in rows_of(ACOUSTICS, panel, features=features)))
-        found["covers"].append(covers(panel.music.change.over_tracks, accuracy(-0.2, 0.5) - accuracy(0)))
-    print("\nthe official artists, of 100:", totals := {name: sum(own) for name, own in found.items()})
-    assert totals["one genre"] <= 7 and totals["a feature"] <= 7 and totals["covers"] >= 93
+        return any(row["significant"] for row in rows_of(ACOUSTICS, panel, features=features))
+
+    assert rate("any acoustic feature, the official artists", trial, 600) <= 7
 
 
 def test_where_too_few_artists_are_left_there_is_no_test_and_a_note_says_why():
