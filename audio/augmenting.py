@@ -11,6 +11,7 @@ from bgmbench.schemas.errors import InputError
 
 CLOSE_DB, TOLERANCE_DB = 0.02, 0.1
 SEARCHED_DB, STEPS = 40.0, 30
+LARGEST_OVERSHOOT = 2  # decoding or resampling can take floats past 1; far past it, they are on another scale
 
 
 def mixed_at(speech: NDArray[Any], background: Samples, snr_db: Decibels) -> NDArray[Any]:
@@ -44,5 +45,6 @@ def mixed_at(speech: NDArray[Any], background: Samples, snr_db: Decibels) -> NDA
 def _finished(total: NDArray[np.float64], speech: NDArray[Any]) -> NDArray[Any]:
     if speech.dtype == np.int16:
         return np.clip(np.rint(total), -FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
-    limit = 1 if np.abs(speech).max() <= 1 else math.inf  # floats that pass 1 are on another scale
+    peak = float(np.abs(speech).max())
+    limit = max(1, peak) if peak <= LARGEST_OVERSHOOT else math.inf
     return np.asarray(np.clip(total, -limit, limit), speech.dtype)

@@ -98,3 +98,9 @@ def test_silence_comes_back_as_it_is_and_an_unknown_source_is_named(backgrounds)
     assert backgrounds([0, 0]).tolist() == [0, 0]
     with pytest.raises(InputError, match="sogns: no such file or folder"):
         Backgrounds("sogns")
+
+
+def test_floats_that_peak_just_over_full_scale_are_held_at_their_own_peak(backgrounds):
+    speech = CLIPS[0] / np.abs(CLIPS[0]).max() * 1.02
+    mix = backgrounds(speech, -5)
+    assert np.abs(mix).max() == pytest.approx(1.02) and snr_of(mix, speech) == pytest.approx(-5, abs=0.1)
