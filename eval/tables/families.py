@@ -20,7 +20,7 @@ from bgmbench.eval.tables.common.drawings import (
     estimate,
 )
 from bgmbench.eval.tables.common.evidence import STUDY_SNR_DB, Evidence
-from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, DIFFERENCE, FlipRate, Number, Row, rows_by, with_interval
+from bgmbench.eval.tables.common.rows import ACCURACY, CHANGE, FlipRate, Number, Row, rows_by, with_interval
 from bgmbench.eval.tables.common.sentences import figure_of, is_plain
 from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.summary import SettingEffect, effect_row
@@ -58,10 +58,10 @@ def against_music(panel: Panel, pairs: Pairs) -> Row:
         both = music.covered[:, np.newaxis]
         change = pairs.after - pairs.before - music.by_item(music.after - music.before)
         flips = pairs.flips - music.by_item(music.flips)
-    differences = {"vs_music": (change, DIFFERENCE), "flip_vs_music": (flips, CHANGE)}
     row = effect_row(panel, pairs) | with_interval("flip", pairs.flip_rate, ACCURACY, "pct")
-    for name, (values, limits) in differences.items():
-        row |= with_interval(name, pairs.mean(values, both), limits)
+    # Both changes start from the same clean twins, so their difference has the range of one change.
+    for name, values in {"vs_music": change, "flip_vs_music": flips}.items():
+        row |= with_interval(name, pairs.mean(values, both), CHANGE)
     return row
 
 

@@ -303,3 +303,8 @@ def test_a_handful_of_flips_rules_nothing_out(flips, size, enough):
         assert found[name][0]["change_lo"] > -3 and (found[name][0]["detectable_pp"] is not None) is enough
     outcomes = [judged(found["summary"], [Rule.parse(f"{name} < -3")]).outcome for name in ("change_lo", "change_pp")]
     assert outcomes == ["passed" if enough else "inconclusive", "passed"]
+
+
+def test_a_difference_from_music_stays_within_what_is_possible():
+    found = tables(panel_of(*losing(15, items=16), white_noise=np.ones(16), phone=np.ones(16)))
+    assert cells(found["conditions"], "vs_music_pp", "vs_music_hi", family="channel") == [(93.75, 100)]
