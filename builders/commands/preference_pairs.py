@@ -19,6 +19,7 @@ from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.questions import Questions
 from bgmbench.builders.speech.takes import SpeechMaker, Take
 from bgmbench.builders.suites import SUITES, task_for
+from bgmbench.builders.suites.paradox.twins import AGREES
 from bgmbench.loaders.dataset import chosen_settings
 from bgmbench.loaders.downloads import cache_folder
 from bgmbench.schemas.columns import AUDIO, AUDIO_ROWS_PER_GROUP
@@ -32,7 +33,8 @@ _MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.list_(_PART)}
 SCHEMA = pa.schema(
     dict.fromkeys(("prompt", "chosen", "rejected"), _MESSAGES)
     | {AUDIO.name: AUDIO.arrow}
-    | dict.fromkeys(("problem", "task", "text", "voice"), pa.string()),
+    | dict.fromkeys(("problem", "task", "text", "voice"), pa.string())
+    | {"remark_is_true": pa.bool_()},
     {"huggingface": json.dumps({"info": {"features": {AUDIO.name: AUDIO.feature}}})},
 )
 
@@ -43,14 +45,16 @@ def preferences(
     *,
     settings: Sequence[str] | None = None,
     items: int | None = None,
+    twins: bool = False,
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Path:
     """Writes preference pairs for the tasks of a `paradox` recipe into the folder `out`, and returns that folder.
 
     In each pair the sound's answer is chosen and the words' is rejected. The pairs share no problem and no sentence
-    with the recipe's items. There are `items` of each task, or else as many as it has items. `datasets.load_dataset`
-    reads the folder. `preferences("paradox", "pairs", items=500)` needs the voices; another suite is refused at once:
+    with the recipe's items. There are `items` of each task, or else as many as it has items. `twins` adds each one's
+    twin, whose remark is true, with the same two answers. `datasets.load_dataset` reads the folder.
+    `preferences("paradox", "pairs", items=500)` needs the voices; another suite is refused at once:
 
     >>> preferences("listen", "pairs")  # doctest: +ELLIPSIS
     Traceback (most recent call last):
@@ -70,10 +74,13 @@ def preferences(
     with owning(folder):
         takes: list[Take] = []
         for name, count in counts.items():
-            task = SUITES[suite].for_training[name]
-            questions = Questions(name, task.licence, task.credit, task=task, count=count)
-            takes += SuiteSetting(questions, task, voices, suite).speak(maker, pool)
-        rows = map(_pair, takes)
+            for setting in (name, name + AGREES) if twins else (name,):
+                task = SUITES[suite].for_training[setting]
+                questions = Questions(setting, task.licence, task.credit, task=task, count=count)
+                takes += SuiteSetting(questions, task, voices, suite).speak(maker, pool)
+        items_made = (take.spoken for take in takes)
+        false_claims = {item.problem: str(item.words_answer) for item in items_made if item.words_answer != item.answer}
+        rows = (_pair(take, false_claims[take.spoken.problem]) for take in takes)
         with replacing(folder / FILE) as stream, pq.ParquetWriter(stream, SCHEMA) as writer:
             while batch := list(islice(rows, AUDIO_ROWS_PER_GROUP)):
                 writer.write_table(pa.Table.from_pylist(batch, SCHEMA))
@@ -97,8 +104,9 @@ def _counts(file: RecipeFile, suite: str, settings: Sequence[str], items: int | 
     return {task.name: items or options[setting].items or task.items for setting, task in tasks.items()}
 
 
-def _pair(take: Take) -> dict[str, Any]:
+def _pair(take: Take, false_claim: str) -> dict[str, Any]:
     item = take.spoken
+    is_true = item.words_answer == item.answer
 
     def reply(letter: str) -> list[dict[str, Any]]:
         text = f"({letter}) {item.choices[ascii_uppercase.index(letter)]}"
@@ -107,7 +115,8 @@ def _pair(take: Take) -> dict[str, Any]:
     return {
         "prompt": [{"role": "user", "content": [{"type": "audio"}, {"type": "text", "text": item.instruction}]}],
         "chosen": reply(item.answer),
-        "rejected": reply(str(item.words_answer)),
-        "audio": {"bytes": to_flac(take.samples()), "path": f"{item.problem}.flac"},
+        "rejected": reply(false_claim),
+        "audio": {"bytes": to_flac(take.samples()), "path": f"{item.problem}{AGREES * is_true}.flac"},
         **{name: getattr(item, name) for name in ("problem", "task", "text", "voice")},
+        "remark_is_true": is_true,
     }

@@ -1,4 +1,4 @@
-"""Which of the packaged voices are men's and which are women's, and the pitch that must bear that out."""
+"""Which voices are men's and which are women's, and the pitch that must bear that out."""
 
 from bgmbench.audio.pitch import Hertz, median_pitch, pitch_contour
 from bgmbench.audio.samples import Samples
@@ -8,6 +8,8 @@ SEXES = {
     "en_US-john-medium": "man",
     "en_GB-cori-high": "woman",
     "en_US-norman-medium": "man",
+    "en_US-kristin-medium": "woman",
+    "en_US-bryce-medium": "man",
 }
 PITCHES: dict[str, tuple[Hertz, Hertz]] = {"man": (70, 135), "woman": (175, 300)}
 

@@ -85,7 +85,7 @@ class Task:
     problems: int | None = None
     """How many there are, if they are read and not drawn."""
     licence: str = "CC0-1.0"
-    credit: str = "MadeProblem by bgmbench's generator"
+    credit: str = "Made by bgmbench's generator"
     sources: Mapping[str, str] = field(default_factory=dict)
     """The commit or checksum of what it reads, by name."""
 
@@ -98,4 +98,4 @@ class SuiteTasks(NamedTuple):
     importer: Callable[[str, str], Task] | None = None
     """Makes a task from a setting's name and the Hub dataset that the setting names."""
     for_training: Mapping[str, Task] = {}
-    """By a task's name, its counterpart for preference pairs, which shares no sentence with it."""
+    """For each setting, its task's counterpart for preference pairs, which shares no sentence with it."""

@@ -9,5 +9,5 @@ from bgmbench.builders.suites.tasks import SuiteTasks
 
 ATTRIBUTES = (SPEED, VOLUME, PITCH, PITCH_RANGE, INTONATION, SPEAKER_COUNT, SPEAKER_IDENTITY, GENDER)
 TASKS = {task.name + twin: task for task in map(task_of, ATTRIBUTES) for twin in ("", AGREES)}
-TRAINING_TASKS = {attribute.name: task_of(attribute, for_training=True) for attribute in ATTRIBUTES}
+TRAINING_TASKS = {each.name + twin: task_of(each, for_training=True) for each in ATTRIBUTES for twin in ("", AGREES)}
 SUITE = SuiteTasks(TASKS, imported, TRAINING_TASKS)

@@ -20,7 +20,7 @@ ITEMS = 108  # whole rounds of labels, letters, claims and extremes
 
 
 def task_of(attribute: Attribute, for_training: bool = False) -> Task:
-    """The task that asks about an attribute. One for training has its own sentences, and no twins that agree."""
+    """The task that asks about an attribute. One for training has its own remarks and sentences."""
     name = f"{attribute.name}_training" if for_training else attribute.name
     make = partial(_make, attribute, for_training)
     return Task(name, make, ITEMS, seconds_with(attribute.sentences), attempts=attribute.attempts)
@@ -53,7 +53,7 @@ def _make(attribute: Attribute, for_training: bool, context: ProblemContext) -> 
         )
         return AudioItem(item, [parts.clip], spoken_form(text), ", ".join(dict.fromkeys(stimulus.voices)))
 
-    claims = {attribute.name: false_label} | ({} if for_training else {attribute.name + AGREES: options.label})
+    claims = {attribute.name: false_label, attribute.name + AGREES: options.label}
     remarks = [wording.format(claim=attribute.claims[claimed], extreme=stimulus.extreme) for claimed in claims.values()]
     clips = laid_out([inputs.say(remark, stimulus.voices[0]) for remark in remarks], stimulus.readings)
     made = list(map(with_audio, claims, claims.values(), remarks, clips))

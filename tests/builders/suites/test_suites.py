@@ -29,7 +29,7 @@ def test_every_folder_of_a_suite_is_declared():
 def test_a_suites_record_folder_recipe_and_card_agree(suite, tiny):
     made = folders.SUITES[suite.name]
     assert list(dict.fromkeys(task.name for task in made.tasks.values())) == list(suite.tasks)
-    assert set(made.for_training) in (set(), set(suite.tasks))
+    assert set(made.for_training) in (set(), set(made.tasks))
     assert suite.tables and set(suite.categories) == set(suite.tasks.values())
 
     recipe = read_recipe(suite.name, problems := Problems()).recipe
