@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import cast, get_args
 from urllib.parse import urlsplit, urlunsplit
+
+from msgspec.structs import replace
 
 from bgmbench.audio.loops import SHORTEST
 from bgmbench.audio.samples import Seconds
 from bgmbench.loaders.downloads import Download, fetch
 from bgmbench.loaders.table_columns import Columns, Lookalike
 from bgmbench.loaders.user_tables import MISSING, Row, read_table
-from bgmbench.schemas.dataset import MUSIC, RESERVED_NAMES, ROOM, SHA256, Kind
+from bgmbench.schemas.dataset import MUSIC, RESERVED_NAMES, ROOM, SHA256, Kind, Track
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.licences import spdx
 from bgmbench.schemas.records import digest, suggest
@@ -25,7 +29,7 @@ _SOURCE_FOLDERS = {OFFICIAL: "music", _BACKGROUNDS: "backgrounds", _ROOMS: "back
 LONGEST_RECORDING: Seconds = 3600
 LONGEST_EXCERPT: Seconds = 600
 _CREDITS = ("title", "artist", "licence")
-_OPTIONAL = ("id", "kind", "file", "url", "sha256", "start_s", "duration_s", "note")
+_OPTIONAL = ("id", "kind", "file", "url", "sha256", "start_s", "duration_s", "note", "training_corpora")
 _EXCERPT, _UNIT = "((excerpt|clip)_?)?", "(_?(time|at|in|s|secs?|seconds?|ms|mins?|minutes))*"
 _LOOKALIKES = (
     Lookalike(f"{_EXCERPT}(start|begin|offset){_UNIT}", "start_s"),
@@ -51,6 +55,7 @@ class Recording:
     start_s: Seconds | None
     duration_s: Seconds | None
     kind: Kind = MUSIC
+    training_corpora: tuple[str, ...] = ()
 
     def fetch(self, sources: Path) -> Path:
         """The recording's file, downloaded first if it is neither in `sources` nor in the cache."""
@@ -78,6 +83,26 @@ def catalogued(genre: str) -> list[Recording]:
     recordings = [each for table in (_BACKGROUNDS, _ROOMS) for each in read_recordings(table, problems)]
     problems.raise_any()
     return [each for each in recordings if each.genre == genre]
+
+
+def with_known_corpora(track: Track, *others: Track) -> Track:
+    """The track, also marked with the corpora of its file in the official catalogue, and of `others` with its audio.
+
+    So a dataset or a run that was stored before a mark was made has it too.
+    """
+    marks = [each.training_corpora for each in (track, *others) if each.audio_sha256 == track.audio_sha256]
+    marks.append(_official_corpora().get(track.source_sha256, ()))
+    return replace(track, training_corpora=tuple(dict.fromkeys(chain(*marks))))
+
+
+@cache
+def _official_corpora() -> dict[str | None, tuple[str, ...]]:
+    problems = Problems()
+    marks: dict[str | None, tuple[str, ...]] = {
+        r.sha256: r.training_corpora for r in read_recordings(OFFICIAL, problems)
+    }
+    problems.raise_any()
+    return marks
 
 
 def read_recordings(
@@ -142,7 +167,15 @@ def _recording(row: Row, table: Path, genre: str | None, kind: Kind | None) -> R
         start,
         duration,
         own_kind,
+        _corpora(row.stated("training_corpora")),
     )
+
+
+def _corpora(cell: str) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(filter(None, (" ".join(name.split()) for name in re.split("[,;]", cell)))))
+    if any(re.fullmatch(r"(?i)yes|no|none|true|false|unknown|n/a|[01]|\W+", name) for name in names):
+        raise InputError(f"`training_corpora` is `{cell}`; write names, such as `MUSAN; FMA`, or leave it empty")
+    return names
 
 
 def _file(name: str, url: str, sha256: str, table: Path) -> Path | Download:

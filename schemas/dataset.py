@@ -170,6 +170,7 @@ class Track(Record, frozen=True, omit_defaults=True):
     silence_cut_s: Annotated[float, about("How much silence was cut out of it.", ge=0)]
     audio_sha256: Sha256
     kind: Annotated[Kind, about("The same for a whole genre. It is in the manifest, and is not a column.")] = MUSIC
+    training_corpora: Annotated[tuple[str, ...], about("Those that it is known to be in. It is not a column.")] = ()
 
     def __post_init__(self) -> None:
         if self.kind == MUSIC:  # msgspec omits only the very object that is the default, and shards' names depend on it
@@ -259,6 +260,9 @@ class Manifest(Record, frozen=True):
     rooms: Annotated[tuple[Track, ...], about("Impulse responses. They are not backgrounds, and have no mixes.")] = ()
     retakes: Annotated[RetakeNames, about("By setting and item, the retakes that passed the speech check.")] = {}
     clipped_mixes: Annotated[dict[str, int], about("By genre, how many mixes reach full scale.")] = {}
+    speech_band_span_db: Annotated[
+        float | None, about("At one average power, the music's loudest track over its quietest, from 300 to 3,400 Hz.")
+    ] = None
     sources: Annotated[dict[str, str], about("The checksum of each file that questions were read from.")] = {}
     voices: tuple[Voice, ...] = ()
     software: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """The tracks of a build, ready to mix: white noise, recordings, or the demo's synthetic pieces."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,15 +8,16 @@ from pathlib import Path
 
 from bgmbench.audio import loops
 from bgmbench.audio.decoding import decode
+from bgmbench.audio.levels import track_levels
 from bgmbench.audio.rooms import read_impulse_response
-from bgmbench.audio.samples import SAMPLE_RATE, Samples, Seconds, count, from_flac, sha256, to_flac
+from bgmbench.audio.samples import SAMPLE_RATE, Decibels, Samples, Seconds, count, from_flac, sha256, to_flac
 from bgmbench.audio.synthesiser import Piece, render
 from bgmbench.builders.backgrounds.track_drafts import recordings_at
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile
 from bgmbench.loaders.music import LONGEST_RECORDING, OFFICIAL, Recording
-from bgmbench.schemas.dataset import ROOM, WHITE_NOISE, Track
+from bgmbench.schemas.dataset import MUSIC, ROOM, WHITE_NOISE, Track
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.recipe import NO_MUSIC
@@ -95,6 +97,13 @@ def clashes(tracks: Sequence[Track]) -> list[str]:
     return found
 
 
+def speech_band_span(backgrounds: Sequence[Background]) -> Decibels | None:
+    """How much louder the loudest music is than the quietest in the speech band, at one average power."""
+    music = [each.loop for each in backgrounds if each.track.kind == MUSIC and each.track.genre != WHITE_NOISE]
+    levels = [level for loop in music if math.isfinite(level := track_levels(loop)["speech_band"])]
+    return round(max(levels) - min(levels), 1) if levels[1:] else None
+
+
 def _ours(track_id: str, genre: str, title: str, loop: Samples) -> Background:
     seconds = len(loop) / SAMPLE_RATE
     track = Track(track_id, genre, title, "bgmbench", "CC0-1.0", "", None, "synthetic", 0.0, seconds, 0.0, sha256(loop))
@@ -127,6 +136,7 @@ def _recorded(recording: Recording, sources: Path, cache: Cache) -> Background:
         silence_cut_s=excerpt.silence_cut_s,
         audio_sha256=sha256(loop),
         kind=recording.kind,
+        training_corpora=recording.training_corpora,
     )
     return Background(track, loop)
 

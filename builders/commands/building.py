@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from bgmbench.builders.backgrounds.tracks import Background, clashes
+from bgmbench.builders.backgrounds.tracks import Background, clashes, speech_band_span
 from bgmbench.builders.commands.estimates import announce
 from bgmbench.builders.commands.inputs import Inputs, gather
 from bgmbench.builders.dataset import provenance
@@ -114,6 +114,7 @@ def build(
             rooms=tuple(each.track for each in rooms),
             retakes={name: {item_id: tuple(each) for item_id, each in own.items()} for name, own in retakes.items()},
             clipped_mixes=output.clipped(mixes),
+            speech_band_span_db=speech_band_span(inputs.backgrounds),
             sources={path: checksum for each in inputs.questions for path, checksum in each.checksums.items()},
             voices=voices,
             software=versions(),

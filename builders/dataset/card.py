@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from bgmbench.builders.backgrounds.packaged import is_of_package
 from bgmbench.builders.dataset.layout import columns_for
 from bgmbench.hub.repositories import LICENCE_FILE
+from bgmbench.loaders.music import with_known_corpora
 from bgmbench.schemas import licences
 from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, RETAKES, TRACKS, WHITE_NOISE, Manifest
+from bgmbench.schemas.music import by_corpus, music_of
 from bgmbench.schemas.records import digest
 from bgmbench.schemas.suites import SUITES
 from bgmbench.text.markup import byte_size, markdown_text
@@ -66,6 +68,8 @@ def card_text(manifest: Manifest) -> str:
             music=music,
             genres=Counter(track.genre for track in music),
             mixed=mixed,
+            artists=Counter(track.artist for track in music_of(manifest)),
+            corpora=by_corpus(map(with_known_corpora, music)),
             setting=next(name for name in (*mixed, *manifest.settings) if name in manifest.shared_settings),
             columns=columns_for(CLEAN, manifest.recipe.suite, manifest.own_columns),
             track_columns=columns_for(TRACKS),
@@ -90,6 +94,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
+    templates.filters["equal_shares"] = _equal_shares
     return templates
 
 
@@ -116,6 +121,11 @@ def _config(manifest: Manifest, name: str) -> dict[str, Any]:
         "description": f"content {digest([shard.sha256 for shard in shards])[:16]}",
         "data_files": [{"split": split, "path": [s.path for s in shards if s.split == split]} for split in splits],
     }
+
+
+def _equal_shares(sizes: Counter[str]) -> str:
+    """How many groups of one size these groups are worth: Kish's count, which a report's intervals use too."""
+    return f"{sizes.total() ** 2 / sum(size**2 for size in sizes.values()):.1f}"
 
 
 def _licence_link(licence: str) -> str:

@@ -12,6 +12,8 @@ from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.records import digest
 
 ITEMS_PER_SHARD = 100  # about 250 MB for a genre of five tracks
+ONLY_IN_MANIFEST = ("kind", "training_corpora")
+"""Fields of a track that are no columns: a config's files must all have the same, and stored ones lack these."""
 
 
 def columns_for(config: str, suite: str | None = None, own: Iterable[str] = ()) -> list[Column]:
@@ -19,8 +21,7 @@ def columns_for(config: str, suite: str | None = None, own: Iterable[str] = ()) 
     if config == MIXES:
         return list(columns_of(Mix))
     if config == TRACKS:
-        # A config's files must all have the same columns, and those that are stored already have no `kind`.
-        return [AUDIO, *(column for column in columns_of(Track) if column.name != "kind")]
+        return [AUDIO, *(column for column in columns_of(Track) if column.name not in ONLY_IN_MANIFEST)]
     mix_only = [column for column in columns_of(Mix) if column.name not in SpokenItem.__struct_fields__]
     of_item = [column for column in columns_of(SpokenItem) if suite or column.name not in SUITE_COLUMNS]
     return [AUDIO, *of_item, *mix_only, *(Column(name, "string", "From the table of questions.") for name in own)]

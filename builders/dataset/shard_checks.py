@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from bgmbench.audio.mixing import Loop, Speech
 from bgmbench.audio.samples import sha256
+from bgmbench.builders.dataset.layout import ONLY_IN_MANIFEST
 from bgmbench.builders.dataset.shards import clean_row, mix_row
 from bgmbench.loaders.dataset import Dataset, fields_of, read_loops, read_rows, samples_of
 from bgmbench.schemas.dataset import CLEAN, MIXES, RETAKES, Mix, Shard, SpokenItem, Track
@@ -32,7 +33,7 @@ def check_stem(dataset: Dataset, shard: Shard) -> Shard:
             track = _record(row, Track, shard)
             names.append(track.track_id)
             listed = dataset.manifest.tracks if shard.has_backgrounds else dataset.manifest.rooms
-            if not any(replace(track, kind=each.kind) == each for each in listed) or track.genre != shard.genre:
+            if not any(_is_row_of(track, each) for each in listed) or track.genre != shard.genre:
                 raise InputError(f"{shard.path}: the track `{track.track_id}` is not as the manifest has it")
     if not len(names) == len(set(names)) == shard.rows:
         raise InputError(
@@ -98,6 +99,10 @@ def _compared(expected: Iterable[dict[str, Any]], dataset: Dataset, shard: Shard
             raise InputError(f"{shard.path}: row {number} is not what the stems give")
         samples_of(row, file)
         yield wanted
+
+
+def _is_row_of(stored: Track, listed: Track) -> bool:
+    return replace(stored, **{name: getattr(listed, name) for name in ONLY_IN_MANIFEST}) == listed
 
 
 def _differs(row: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:

@@ -53,7 +53,8 @@ def track_jobs(backgrounds: Sequence[Background]) -> Iterator[ShardJob]:
     for genre in dict.fromkeys(background.track.genre for background in backgrounds):
         own = [background for background in backgrounds if background.track.genre == genre]
         split = ROOMS if own[0].track.kind == ROOM else TRACKS
-        shard = PlannedShard.of(TRACKS, split, genre, 0, [background.track for background in own])
+        # To learn that a track is in a corpus changes no row, and so must not rename its shard.
+        shard = PlannedShard.of(TRACKS, split, genre, 0, [replace(each.track, training_corpora=()) for each in own])
         yield ShardJob((shard,), partial(_write_tracks, shard, own), sum(len(background.loop) for background in own))
 
 

@@ -13,6 +13,7 @@ from bgmbench.eval.tables.findings import findings
 from bgmbench.eval.tables.ranking import ranked
 from bgmbench.hub.repositories import Head, Repository
 from bgmbench.hub.retries import retrying
+from bgmbench.loaders.music import with_known_corpora
 from bgmbench.schemas.errors import InputError
 
 
@@ -27,7 +28,8 @@ def page_of(parts: Sequence[GradedPart], tables: Tables) -> dict[str, bytes]:
         {part.run_id: part.submission.run for part in parts if part.ranked_panel},
         ranked_panels(parts, names),
     )
-    tracks = {track.track_id: track for run_id in names for track in runs[run_id].tracks}
+    known = [track for run_id in names for track in runs[run_id].tracks]
+    tracks = {track.track_id: with_known_corpora(track, *known) for track in known}
     rows, differences = ranked(by_model(panels))
     found = findings(panels, tracks, {})
     found.tables.update(ranking=rows, differences=differences)

@@ -14,6 +14,7 @@ from bgmbench.eval.panels.cache import CacheFile, code_version
 from bgmbench.eval.protocol.requests import requests
 from bgmbench.eval.reporting.inputs import Inputs
 from bgmbench.loaders.dataset import Dataset, open_dataset
+from bgmbench.loaders.music import with_known_corpora
 from bgmbench.schemas.dataset import CLEAN, Setting, Track
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.run import Key, Run
@@ -58,7 +59,8 @@ class Stems:
         of_runs = {(p.model, track) for p in self.inputs.panels if p.is_of_a_run for track in p.genres}
         known = [track for dataset in self.datasets for track in dataset.manifest.tracks]
         known += [t for run, _ in self.inputs.runs for t in run.tracks if (run.model.name, t.track_id) in of_runs]
-        return {track.track_id: track for track in known if genres.get(track.track_id) == track.genre}
+        asked = {track.track_id: track for track in known if genres.get(track.track_id) == track.genre}
+        return {name: with_known_corpora(track, *known) for name, track in asked.items()}
 
     def setting(self, run: Run, name: str) -> Setting | None:
         own = (dataset.manifest.settings for dataset in self.datasets if _is_of(run, dataset))

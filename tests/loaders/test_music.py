@@ -81,3 +81,11 @@ def test_an_excerpt_under_another_heading_is_never_passed_over(tmp_path, heading
 def test_a_bad_row_is_named(tmp_path, rows, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path / "t.csv", HEADER + rows)
+
+
+def test_training_corpora_are_names(tmp_path):
+    header = "genre,title,artist,licence,file,Training corpora\n"
+    tracks = read(tmp_path / "t.csv", f'{header}jazz,A,B,MIT,a.wav,"MUSAN;  Audio Set,"\njazz,C,B,MIT,c.wav,NA\n')
+    assert [track.training_corpora for track in tracks] == [("MUSAN", "Audio Set"), ()]
+    with pytest.raises(InputError, match="line 2: `training_corpora` is `No`; write names"):
+        read(tmp_path / "t.csv", f"{header}jazz,A,B,MIT,a.wav,No\n")

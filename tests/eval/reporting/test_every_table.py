@@ -28,12 +28,12 @@ from tests.support import read_csv, write_csv
 
 NAME = "=1|<script>50% & $x_#{\\y}~^</script>"
 GENRE = "[*a*]--b"
-OF_AUDIO, NOISE = {"acoustics", "track_levels"}, white_noise(0, 1)
+OF_TRACKS, NOISE = {"acoustics", "track_levels", "without_corpora"}, white_noise(0, 1)
 
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    """With every table but those that need audio or a scorer."""
+    """With every table but those that need audio, a marked track or a scorer."""
     folder, chance = tmp_path_factory.mktemp("formats"), np.random.default_rng(0)
     rows = [
         row
@@ -65,8 +65,9 @@ def every_table(written):
     panel = panel_of(np.ones(9), np.tri(9))
     features = {track: Features(90.0, n, n, n, track_levels(NOISE)) for n, track in enumerate(panel.genres)}
     tracks = {name: Track(name, genre, *[""] * 6, 0, 1, 0, "") for name, genre in panel.genres.items()}
+    tracks["jazz_00"] = msgspec.structs.replace(tracks["jazz_00"], training_corpora=("MUSAN",))
     found = findings([panel], tracks, features, scorer=scorer_of("operator:contains"))
-    return written.tables | {name: found[name] for name in (*OF_AUDIO, "scorer")}
+    return written.tables | {name: found[name] for name in (*OF_TRACKS, "scorer")}
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
@@ -91,7 +92,7 @@ def test_the_docs_list_is_the_records():
 def test_every_table_comes_in_every_format(written):
     assert set(written.tables) == set(TABLES)
     for pattern in ("*.csv", "markdown/*.md", "latex/*.tex"):
-        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - OF_AUDIO - {"scorer"}
+        assert {path.stem for path in written.folder.glob(pattern)} == set(TABLES) - OF_TRACKS - {"scorer"}
 
 
 def test_a_spreadsheet_runs_no_name_and_still_reads_negative_numbers(written):

@@ -1,0 +1,139 @@
+"""The effect of music without the tracks that a model may have met in training."""
+
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
+
+from bgmbench.eval.panels.panel import Panel, by_model
+from bgmbench.eval.stats.intervals import Estimate, mean_of
+from bgmbench.eval.stats.pairs import Pairs
+from bgmbench.eval.tables.common.cells import (
+    FLIP_RATE,
+    TWO_INTERVALS,
+    UNITS,
+    WHO,
+    counts,
+    effect_over_tracks,
+    named_effect,
+)
+from bgmbench.eval.tables.common.evidence import Evidence
+from bgmbench.eval.tables.common.rows import (
+    ACCURACY,
+    ALL,
+    CHANGE,
+    DIFFERENCE,
+    Change,
+    FlipRate,
+    Number,
+    OfSetting,
+    Row,
+    view,
+    with_both_intervals,
+    with_interval,
+)
+from bgmbench.eval.tables.common.sentences import figure_of
+from bgmbench.eval.tables.common.table import Findings, Part, Table
+from bgmbench.schemas.music import by_corpus
+
+
+class CorpusRow(OfSetting, Change, FlipRate):
+    corpus: str
+    tracks_left_out: int
+    tracks: int
+    settings: int
+    pairs: int
+    change_tracks_lo: Number
+    change_tracks_hi: Number
+    all_change_pp: Number
+    all_flip_pct: Number
+    change_shift_pp: Number
+    change_shift_lo: Number
+    change_shift_hi: Number
+    flip_shift_pp: Number
+    flip_shift_lo: Number
+    flip_shift_hi: Number
+
+
+def corpus_rows(evidence: Evidence) -> Iterator[Row]:
+    """For each SNR, strategy and corpus, the widest mean first. Several corpora are first left out together."""
+    for panels in evidence.views:
+        asked = {track for panel in panels for track in panel.paired_tracks}
+        held = by_corpus(track for name, track in evidence.tracks.items() if name in asked)
+        together = {ALL: [track for own in held.values() for track in own]} if len(held) > 1 else {}
+        for corpus, marked in (together | held).items():
+            rest = {panel: panel.under([t for t in panel.music.tracks if t not in marked]) for panel in panels}
+            for (model, setting), own in _scopes(panels).items():
+                labels = {"model": model, "setting": setting, **view(own[0]), "corpus": corpus}
+                yield labels | _figures({panel: rest[panel] for panel in own}, marked)
+
+
+def _scopes(panels: Sequence[Panel]) -> dict[tuple[str, str], Sequence[Panel]]:
+    """By model and setting. There is no mean of only one."""
+    models = by_model(panels)
+    scopes: dict[tuple[str, str], Sequence[Panel]] = {(ALL, ALL): panels} if len(models) > 1 else {}
+    for model, own in models.items():
+        scopes |= {(model, ALL): own} if own[1:] else {}
+        scopes |= {(model, panel.setting): [panel] for panel in own}
+    return scopes
+
+
+def _figures(rest: dict[Panel, Pairs], marked: Collection[str]) -> Row:
+    """A setting that has only marked tracks is on neither side, so that a shift is never one of settings."""
+    counted = [panel for panel, pairs in rest.items() if pairs.count]
+    asked = {track for panel in rest for track in panel.paired_tracks}
+
+    def both(figure: str) -> tuple[Estimate, Estimate]:
+        of, models = attrgetter(figure), by_model(counted).values()
+        return (
+            mean_of(mean_of(of(rest[panel]) for panel in own) for own in models),
+            mean_of(mean_of(of(panel.music) for panel in own) for own in models),
+        )
+
+    (change, all_change), (flips, all_flips) = both("change"), both("flip_rate")
+    return (
+        {"tracks_left_out": len(asked.intersection(marked)), "tracks": len(asked.difference(marked))}
+        | {"settings": len({panel.setting for panel in counted}), "pairs": sum(each.count for each in rest.values())}
+        | with_both_intervals("change", change, CHANGE)
+        | with_interval("flip", flips, ACCURACY, "pct")
+        | {"all_change_pp": all_change.value, "all_flip_pct": all_flips.value}
+        | with_interval("change_shift", change - all_change, DIFFERENCE)
+        | with_interval("flip_shift", flips - all_flips, CHANGE)
+    )
+
+
+def _headline(found: Findings) -> str:
+    row = found["without_corpora"][0]
+    where = "a training corpus" if row["corpus"] == ALL else row["corpus"]
+    if not row["pairs"]:
+        return f"Every track that was asked is known to be in {where}, so there is no effect without them."
+    tracks = f"{row['tracks_left_out']} tracks that are" if row["tracks_left_out"] > 1 else "one track that is"
+    return (
+        f"Without the {tracks} known to be in {where}, music changed accuracy by {figure_of([row], 'change_pp')}, "
+        f"and flipped {figure_of([row], 'flip_pct', 'of answers')}. With all the tracks, those figures are "
+        f"{row['all_change_pp']:+z.1f} points and {row['all_flip_pct']:.1f}%."
+    )
+
+
+def _means(found: Findings) -> list[Row]:
+    rows = found["without_corpora"]
+    with_mean = {row["model"] for row in rows if row["setting"] == ALL}
+    return [row for row in rows if row["setting"] == ALL or row["model"] not in with_mean]
+
+
+WITHOUT_CORPORA = Table(
+    name="without_corpora",
+    row=CorpusRow,
+    compute=corpus_rows,
+    each="training corpus, model and setting, and their means",
+    title="Without the tracks of training corpora",
+    caption="The music mean without the tracks that a corpus is known to hold. A shift is that figure less the one "
+    "under all the tracks. It does not show training, because those tracks also sound different. Settings, and then "
+    f"models, are weighted equally. {UNITS} {TWO_INTERVALS}",
+    cells={"Corpus": "corpus", **WHO, **counts(tracks="Tracks"), **effect_over_tracks("Change", "change"), **FLIP_RATE}
+    | named_effect("Shift in change", "change_shift")
+    | named_effect("Shift in flips", "flip_shift"),
+    question="Does it hold without the tracks that models may have met?",
+    headline=_headline,
+    excerpt=_means,
+    part=Part.TRUST,
+    per_view=True,
+)

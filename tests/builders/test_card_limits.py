@@ -1,0 +1,41 @@
+"""The figures under "Limits" on a dataset's card."""
+
+import numpy as np
+import soundfile
+
+from bgmbench.builders import build
+from bgmbench.builders.backgrounds.tracks import recorded, speech_band_span
+from bgmbench.builders.dataset.official_card import SPEECH_BAND_SPAN_DB, official_card
+from bgmbench.builders.jobs.cache import Cache
+from bgmbench.builders.jobs.workers import Workers
+from bgmbench.loaders.music import OFFICIAL, read_recordings
+from bgmbench.schemas.errors import Problems
+from bgmbench.schemas.progress import silent
+from tests.support import RATE, read_csv, write_csv, write_recipe
+
+
+def test_the_artists_and_the_span_are_those_of_the_dataset(tmp_path):
+    recipe, time = write_recipe(tmp_path, {"quiz": 1}), np.arange(3 * RATE) / RATE
+    for file, hum in (("jazz1", 0), ("jazz2", 1), ("rock1", 3)):  # a hum of 3 leaves a tenth of the power in the band
+        tones = np.sin(2 * np.pi * 1000 * time) + hum * np.sin(2 * np.pi * 100 * time)
+        soundfile.write(tmp_path / f"{file}.wav", tones / 5, RATE)
+    write_csv(tmp_path / "tracks.csv", [row | {"artist": row["genre"]} for row in read_csv(tmp_path / "tracks.csv")])
+    card = (build(recipe, tmp_path / "dataset", workers=1) / "README.md").read_text()
+    assert "by 2 artists, in unequal shares. They are worth about 1.8 " in card
+    assert "span 10.0 dB" in card and "trained on" not in card
+
+
+def test_the_official_card_has_each_figure_once():
+    card = official_card()
+    marked = "6 of the tracks: classical_03, electronic_dance_01, jazz_01, jazz_05, rock_01, rock_02."
+    assert [card.count(text) for text in ("about 5.4 equally", f"span {SPEECH_BAND_SPAN_DB} dB", marked)] == [1, 1, 1]
+
+
+def test_the_official_span_is_that_of_the_recordings(shared, tmp_path):
+    """To decode all 55 takes too long, so these are the two at the ends."""
+    problems = Problems()
+    ends = [
+        r for r in read_recordings(OFFICIAL, problems) if r.track_id in ("folk_country_04", "chinese_traditional_02")
+    ]
+    tracks = recorded(ends, shared / "sources", Cache(tmp_path), Workers.start(1, silent), problems)
+    assert speech_band_span(tracks) == SPEECH_BAND_SPAN_DB
