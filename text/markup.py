@@ -32,3 +32,8 @@ def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
 def byte_size(size: float) -> str:
     """A number of bytes in decimal MB or GB, such as `1.5 GB`."""
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"
+
+
+def time_span(seconds: float) -> str:
+    """A rough time in minutes or hours, such as `2.5 h`."""
+    return f"{seconds / 3600:,.1f} h" if seconds >= 5400 else f"{max(1, round(seconds / 60))} min"

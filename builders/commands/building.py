@@ -16,7 +16,6 @@ from bgmbench.builders.jobs.software import source_digest, versions
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import recipe_path
 from bgmbench.builders.settings.flagged import name_flagged
-from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.retakes import speak_again
 from bgmbench.builders.settings.speaking import SpokenSetting, summary
 from bgmbench.loaders.dataset import Dataset
@@ -75,13 +74,8 @@ def build(
     backgrounds = inputs.backgrounds + added
     not_music = tuple(dict.fromkeys(each.track.genre for each in inputs.backgrounds if each.track.kind != MUSIC))
     tracks = tuple(background.track for background in backgrounds)
-    planned = [
-        SuiteSetting(each, each.task, inputs.voices, str(plan.suite))
-        if each.task
-        else SpokenSetting(each, inputs.voices, plan.seed)
-        for each in inputs.questions
-    ]
-    announce(planned, maker, [len(each.loop) for each in backgrounds], stems_only, folder, pool.count)
+    planned = inputs.planned
+    announce(inputs, [len(each.loop) for each in backgrounds], stems_only, folder, pool.count)
 
     with writing(folder, pool) as output:
         takes = {each.questions.setting: each.speak(maker, pool) for each in planned}

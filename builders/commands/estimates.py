@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Sequence
-from itertools import compress
+from dataclasses import dataclass
 from pathlib import Path
 
 from bgmbench.audio.samples import SAMPLE_RATE, Seconds
+from bgmbench.builders.commands.inputs import Inputs
 from bgmbench.builders.dataset.disk_space import audio_bytes, nearest_existing, require_space
 from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.speaking import SpokenSetting
 from bgmbench.builders.speech.spoken import sentences, spoken_form
 from bgmbench.builders.speech.takes import SpeechMaker, VoicedItem
-from bgmbench.text.markup import byte_size
+from bgmbench.text.markup import byte_size, time_span
 
 logger = logging.getLogger(__name__)
 
@@ -20,41 +21,64 @@ CHARACTERS_PER_SECOND = 13.5  # with the pauses
 SPEAKING, CHECKING, MIXING, ENCODING = 0.07, 0.06, 0.0001, 0.0003
 
 
-def announce(
-    planned: Sequence[SpokenSetting | SuiteSetting],
-    maker: SpeechMaker,
-    track_samples: Sequence[int],
-    stems_only: bool,
-    out: Path,
-    workers: int,
-) -> None:
+@dataclass(frozen=True)
+class Estimate:
+    """What a build will take."""
+
+    speech: dict[str, Seconds]
+    """By setting."""
+    sizes: dict[str, int]
+    """By setting, the bytes of its shards."""
+    size: int
+    """Of the whole dataset."""
+    cache_size: int
+    speaking: Seconds
+    """CPU time for the speech that is not in the cache, and for its check."""
+    mixing: Seconds
+    """CPU time to make and encode the mixes. To verify them takes about as long."""
+
+    def left_to_write(self, out: Path) -> int:
+        """The bytes that the folder still lacks."""
+        return max(0, self.size - sum(file.stat().st_size for file in out.glob("data/*/*/*.parquet")))
+
+
+def announce(inputs: Inputs, track_samples: Sequence[int], stems_only: bool, out: Path, workers: int) -> None:
     """Says what the build will take, and stops it if a disk is too small."""
+    own, cache = estimate(inputs, track_samples, stems_only), inputs.maker.cache.folder
+    logger.info(
+        f"{sum(each.count for each in inputs.questions):,} items under {len(track_samples) + 1} conditions, with "
+        f"{time_span(sum(own.speech.values()))} of speech: about {byte_size(own.size)} on disk, and roughly "
+        f"{time_span((own.speaking + own.mixing) / workers)} on {workers} workers if none is done."
+    )
+    same_disk = nearest_existing(out).stat().st_dev == nearest_existing(cache).stat().st_dev
+    require_space(cache, own.cache_size)
+    require_space(out, own.left_to_write(out) + same_disk * own.cache_size)
+
+
+def estimate(inputs: Inputs, track_samples: Sequence[int], stems_only: bool) -> Estimate:
+    """From the length of the questions' text. `track_samples` has the length of each track."""
+    planned, maker = inputs.planned, inputs.maker
     voiced_items = [voiced for each in planned if isinstance(each, SpokenSetting) for voiced in each.voiced_items]
-    lengths = [
-        sum(_seconds(voiced, maker) for voiced in each.voiced_items)
+    speech = {
+        each.questions.setting: sum(_seconds(voiced, maker) for voiced in each.voiced_items)
         if isinstance(each, SpokenSetting)
         else each.seconds
         for each in planned
-    ]
-    speech = sum(lengths)
+    }
     unspoken = {(voiced.voice, sentence) for voiced in voiced_items for sentence in maker.unspoken(voiced)}
     new_speech = sum(len(sentence) for _, sentence in unspoken) / CHARACTERS_PER_SECOND
     new_speech += (made := sum(each.seconds for each in planned if isinstance(each, SuiteSetting)))
-    mixed = len(track_samples) * sum(compress(lengths, (each.questions.mixed for each in planned)))
-    stored = speech + (0 if stems_only else mixed)
-    size = audio_bytes(stored * SAMPLE_RATE + sum(track_samples))
-    cache_size = audio_bytes(new_speech * SAMPLE_RATE)
+    mixed = {each.setting: len(track_samples) * speech[each.setting] * each.mixed for each in inputs.questions}
+    stored = {name: own + (0 if stems_only else mixed[name]) for name, own in speech.items()}
     heard = _heard_seconds(voiced_items, maker) + made if maker.whisper else 0
-    work = new_speech * SPEAKING + heard * CHECKING + mixed * MIXING + stored * ENCODING
-    items = sum(each.questions.count for each in planned)
-    logger.info(
-        f"{items:,} items under {len(track_samples) + 1} conditions, with {_span(speech)} of speech: "
-        f"about {byte_size(size)} on disk, and roughly {_span(work / workers)} on {workers} workers if none is done."
+    return Estimate(
+        speech=speech,
+        sizes={name: audio_bytes(own * SAMPLE_RATE) for name, own in stored.items()},
+        size=audio_bytes(sum(stored.values()) * SAMPLE_RATE + sum(track_samples)),
+        cache_size=audio_bytes(new_speech * SAMPLE_RATE),
+        speaking=new_speech * SPEAKING + heard * CHECKING,
+        mixing=sum(mixed.values()) * MIXING + sum(stored.values()) * ENCODING,
     )
-    written = sum(file.stat().st_size for file in out.glob("data/*/*/*.parquet"))
-    same_disk = nearest_existing(out).stat().st_dev == nearest_existing(maker.cache.folder).stat().st_dev
-    require_space(maker.cache.folder, cache_size)
-    require_space(out, size - written + same_disk * cache_size)
 
 
 def _seconds(voiced: VoicedItem, maker: SpeechMaker) -> Seconds:
@@ -78,7 +102,3 @@ def _heard_seconds(voiced_items: Sequence[VoicedItem], maker: SpeechMaker) -> Se
     }
     whole = sum(_seconds(voiced, maker) for voiced in voiced_items if not voiced.item.variants)
     return whole + sum(len(sentence) / CHARACTERS_PER_SECOND + 1 for _, sentence in shared)
-
-
-def _span(seconds: Seconds) -> str:
-    return f"{seconds / 3600:.1f} h" if seconds >= 5400 else f"{max(1, round(seconds / 60))} min"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from bgmbench.audio.inference import best_device
@@ -11,8 +11,9 @@ from bgmbench.builders.backgrounds.tracks import Background, clashes, generated,
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.builders.recipes.reading import RecipeFile, read_recipe
+from bgmbench.builders.settings.generating import SuiteSetting
 from bgmbench.builders.settings.questions import Questions, select
-from bgmbench.builders.settings.speaking import needs_voice
+from bgmbench.builders.settings.speaking import SpokenSetting, needs_voice
 from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices import fetch_voice, on_best_device
 from bgmbench.builders.speech.voices.files import VoiceFiles
@@ -35,6 +36,17 @@ class Inputs:
     maker: SpeechMaker
     files: list[Path]
     """The files and folders on this machine that it came from, less those that a checksum or a commit pins."""
+
+    @cached_property
+    def planned(self) -> list[SpokenSetting | SuiteSetting]:
+        """Each setting, ready to be spoken."""
+        recipe = self.file.recipe
+        return [
+            SuiteSetting(each, each.task, self.voices, str(recipe.suite))
+            if each.task
+            else SpokenSetting(each, self.voices, recipe.seed)
+            for each in self.questions
+        ]
 
     @property
     def is_pinned(self) -> bool:

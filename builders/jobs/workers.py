@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import joblib
+from joblib.externals.loky import get_reusable_executor
 
 from bgmbench.builders.jobs.ray_cluster import RayNodes
 from bgmbench.schemas.errors import InputError, Problems
@@ -60,6 +61,11 @@ class Workers:
         outcomes = self.run(stage, [partial(attempt, place, job) for place, job in jobs])
         problems += (problem for _, found in outcomes for problem in found)
         return [result for results, _ in outcomes for result in results]
+
+
+def stop_local_workers() -> None:
+    """Ends the processes that joblib keeps for its next call. They hold Whisper, and so a GPU's memory, for minutes."""
+    get_reusable_executor(reuse=True).shutdown()
 
 
 def _local_results(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:

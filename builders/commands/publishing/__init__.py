@@ -9,7 +9,7 @@ from bgmbench.builders.commands.publishing.release import Release, release_of
 from bgmbench.builders.commands.publishing.steps import Changes, has_shard, is_ours, remaining
 from bgmbench.builders.commands.publishing.upload import Upload, is_tagged
 from bgmbench.builders.commands.publishing.versions import Version, breaks, newest
-from bgmbench.hub.repositories import FREE_PRIVATE_BYTES, Repository
+from bgmbench.hub.repositories import FREE_PRIVATE_BYTES, Head, Repository
 from bgmbench.hub.retries import retrying
 from bgmbench.hub.snapshots import RELEASE_TAG, Snapshot
 from bgmbench.loaders.dataset import Dataset, dataset_at, open_dataset
@@ -65,8 +65,7 @@ def publish(
     head = retrying(repo, repository.head)
     if pr and not head:
         raise InputError(f"{repo}: not found on the Hub, so there is nothing to propose changes to; correct the name")
-    if private and head and not head.private:
-        raise InputError(f"{repo}: is public, so --private cannot hold; make it private on the Hub, or choose another")
+    _refuse_public(head, private)
     public = not (head.private if pr and head else private)
     there = head.snapshot if head else None
     published = _published(there)
@@ -80,7 +79,7 @@ def publish(
             _refuse_breaks(repository, number, source, release, published)
         changes = remaining(release, there)
         if head.private if head else private:
-            _warn_of_storage(repo, (head.stored_bytes if head else 0) + sum(changes.sizes.values()))
+            warn_of_storage(repo, (head.stored_bytes if head else 0) + sum(changes.sizes.values()))
         if not dry_run:
             if not there:
                 retrying(repo, lambda: repository.create(private))
@@ -88,6 +87,30 @@ def publish(
             revision = upload.finish(sum(changes.sizes.values()), progress)
     manifest = release.manifest
     return Publication(revision, public, changes.sizes, changes.deleted, manifest.licences, list(manifest.withheld))
+
+
+def is_published(repository: Repository, version: Version, private: bool) -> bool:
+    """Whether the version has its tag. Raises what would stop `publish`, as far as shows without the dataset."""
+    if not (head := retrying(repository.name, repository.head)):
+        return False
+    _refuse_public(head, private)
+    if version.tag in (tags := retrying(repository.name, repository.tags)):
+        return True
+    _refuse_lower(repository, version, newest(tags))
+    if (main := _published(head.snapshot)) and not private:
+        _refuse_old_secrets(repository, main)
+    return False
+
+
+def _refuse_public(head: Head | None, private: bool) -> None:
+    if private and head and not head.private:
+        cure = "make it private on the Hub, or choose another"
+        raise InputError(f"{head.snapshot.repo}: is public, so --private cannot hold; {cure}")
+
+
+def _refuse_lower(repository: Repository, version: Version, last: Version | None) -> None:
+    if last and version < last:
+        raise InputError(f"{repository.name}: already has {last.tag}; choose a higher --version")
 
 
 def _published(there: Snapshot | None) -> Dataset | None:
@@ -98,7 +121,7 @@ def _published(there: Snapshot | None) -> Dataset | None:
     return None
 
 
-def _warn_of_storage(repo: str, size: int) -> None:
+def warn_of_storage(repo: str, size: int) -> None:
     if size > FREE_PRIVATE_BYTES:
         logger.warning(
             "%s would hold %s, and a free account holds %s of private data in all its repositories together. Without "
@@ -123,8 +146,7 @@ def _refuse_old_secrets(repository: Repository, main: Dataset) -> None:
 
 def _refuse_breaks(repository: Repository, version: Version, source: Dataset, release: Release, main: Dataset) -> None:
     last = newest(retrying(repository.name, repository.tags))
-    if last and version < last:
-        raise InputError(f"{repository.name}: already has {last.tag}; choose a higher --version")
+    _refuse_lower(repository, version, last)
     if last and version.major > last.major:
         return
     # A merged genre is on main before it is in any release.

@@ -1,6 +1,6 @@
 """What of a dataset may be published, as the files of one release."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from bgmbench.builders.commands.publishing.hub_files import hub_files
 from bgmbench.builders.dataset.card import with_card
 from bgmbench.loaders.dataset import Dataset
 from bgmbench.schemas import licences
-from bgmbench.schemas.dataset import CARD, MANIFEST, Manifest, Shard
+from bgmbench.schemas.dataset import CARD, MANIFEST, ROOM, Manifest, Shard, Track
 from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.records import document_bytes
 
@@ -25,8 +25,7 @@ class Release:
 
 def release_of(dataset: Dataset, repo: str, version: str, public: bool, published: Iterable[Shard]) -> Release:
     """The dataset's release under this name and version. `published` are the shards that the repository has."""
-    if imported := [part for part, licence in dataset.manifest.licences.items() if licence == licences.LOCAL_ONLY]:
-        raise InputError(f"{imported[0]}: is another benchmark's audio, which is never republished; share the recipe")
+    require_own(dataset.manifest.licences)
     manifest = replace(_shareable(dataset) if public else dataset.manifest, repo=repo, version=version, base=None)
     # A shard's name fixes its rows but not its bytes, which vary with pyarrow. The published bytes stay.
     there = {shard.path: shard for shard in published}
@@ -49,19 +48,32 @@ def _shareable(dataset: Dataset) -> Manifest:
             replace(row, reason="withheld") if row.setting in withheld else row for row in manifest.left_out
         ),
     )
-    if not manifest.shared_settings:
-        raise InputError(f"{manifest.name}: the licence of every setting forbids sharing spoken copies; use --private")
+    settings = {name: each.licence for name, each in manifest.shared_settings.items()}
+    require_shareable(manifest.name, settings, manifest.recordings)
+    return manifest
+
+
+def require_shareable(name: str, settings: Mapping[str, str], recordings: Sequence[Track]) -> None:
+    """Raises whatever blocks a public release of these recordings, and of settings with these licences."""
+    if not settings:
+        raise InputError(f"{name}: the licence of every setting forbids sharing spoken copies; use --private")
+    parts = {f"setting {setting}": licence for setting, licence in settings.items()}
     problems = Problems(
         f"{part}: {reason}, which blocks a public release; remove it, or use --private"
-        for part, licence in manifest.licences.items()
+        for part, licence in (parts | {f"track {track.track_id}": track.licence for track in recordings}).items()
         if (reason := licences.why_not_public(licence))
     )
     problems += (
-        f"track {track.track_id} ({track.licence}) and setting {name} ({setting.licence}): no one licence suits "
+        f"track {track.track_id} ({track.licence}) and setting {setting} ({licence}): no one licence suits "
         "their mixes; remove one, or use --private"
-        for name, setting in manifest.shared_settings.items()
-        for track in manifest.tracks
-        if licences.conflict(setting.licence, track.licence)
+        for setting, licence in settings.items()
+        for track in recordings
+        if track.kind != ROOM and licences.conflict(licence, track.licence)
     )
     problems.raise_any()
-    return manifest
+
+
+def require_own(parts: Mapping[str, str]) -> None:
+    """Raises if a part, by its licence, may be in no release at all."""
+    if imported := [part for part, licence in parts.items() if licence == licences.LOCAL_ONLY]:
+        raise InputError(f"{imported[0]}: is another benchmark's audio, which is never republished; share the recipe")
