@@ -73,6 +73,21 @@ def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> 
     return Checkpoint(folder, identity, is_pinned)
 
 
+def checkpoint_bytes(name: str, beside: Path) -> int:
+    """How much `fetch_checkpoint` would still download."""
+    pinned = f"{name}@{PINNED[name]}" if name in PINNED else name
+    return 0 if (beside / name).is_dir() else missing_bytes(pinned, only=_NEEDED, skip="*/*")
+
+
+def missing_bytes(name: str, only: list[str] | None = None, skip: str | None = None) -> int:
+    """How much of `org/name[@revision]` is not in the cache. It asks for each file, so a gated model raises."""
+    repo, _, revision = name.partition("@")
+    options: dict[str, Any] = {"allow_patterns": only, "ignore_patterns": skip, "tqdm_class": _LateBar}
+    with explaining(name):
+        files = snapshot_download(repo, revision=revision or None, dry_run=True, **options)
+    return sum(file.file_size or 0 for file in files if file.will_download)
+
+
 def require_extra(extra: str, *modules: str) -> None:
     """Raises `InputError`, naming the extra to install, if one of the modules is missing."""
     for module in modules:

@@ -11,6 +11,7 @@ from bgmbench.schemas.errors import InputError
 _FAULTS = {
     errors.HFValidationError: "is neither a local path nor a Hub name like `org/name`; correct it",
     errors.LocalTokenNotFoundError: "needs a Hub token; run `hf auth login`",
+    errors.GatedRepoError: "is gated; accept its terms on its page on the Hub, and use a token of that account",
     errors.RepositoryNotFoundError: "not found on the Hub; correct the name, or get access and run `hf auth login`",
     errors.RevisionNotFoundError: "the repository has no such tag or revision; correct it",
     errors.RemoteEntryNotFoundError: "the repository has no such file; correct the name",

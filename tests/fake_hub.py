@@ -20,6 +20,9 @@ out first and then reports the failure, like a gateway that lost the reply.
     1,4-6:429:^PUT      uploads 1, 4, 5 and 6 are rate limited
     1:504+:/commit/     the first commit lands, but the client is told 504
 
+`orgs` and `token_role` are what `whoami` says, and restrict nothing. The files of a repo in
+`gated` are listed, and refused.
+
 Not modelled: Xet, multipart LFS, permissions (any token may write, anyone may read), card
 validation (every card passes), pull request merging, pagination, redirects to a CDN,
 quotas and the dataset viewer. Replies follow what the clients' source expects; they were
@@ -164,6 +167,7 @@ ROUTES = [  # methods, path, Handler method, needs a token
     ("POST", "/api/validate-yaml", "nothing", False),
     ("POST", "/api/repos/create", "create_repo", True),
     ("GET", f"{API}(?:/revision/{REV})?", "info", False),
+    ("GET", f"{API}/auth-check/write", "may_write", True),
     ("GET", f"{API}/refs", "refs", False),
     ("GET", f"{API}/commits/{REV}", "history", False),
     ("GET", f"{API}/tree/{REV}(?:/(?P<path>.*))?", "tree", False),
@@ -285,7 +289,11 @@ class Handler(BaseHTTPRequestHandler):
         raise HubError(400, "fake_hub has no Xet: set HF_HUB_DISABLE_XET=1")
 
     def whoami(self):
-        return {"type": "user", "name": OWNER, "orgs": [], "auth": {"accessToken": {"role": "write"}}}
+        orgs = [{"name": name, "roleInOrg": role} for name, role in self.server.orgs.items()]
+        return {"type": "user", "name": OWNER, "orgs": orgs, "auth": {"accessToken": {"role": self.server.token_role}}}
+
+    def may_write(self, repo):
+        return {}
 
     def create_repo(self):
         request = json.load(self.body)
@@ -366,6 +374,8 @@ class Handler(BaseHTTPRequestHandler):
         return [entries[path] for path in paths if path in entries]
 
     def resolve(self, repo, rev, path):
+        if repo.name in self.server.gated:
+            raise HubError(403, "You are not in the authorized list", "GatedRepo")
         commit = repo.at(rev)
         headers = {"X-Repo-Commit": commit.sha}
         if path not in commit.files:
@@ -504,6 +514,7 @@ class FakeHub(ThreadingHTTPServer):
         self.repos: dict[tuple[str, str], Repo] = {}
         self.requests: list[tuple[str, str, int, int, int]] = []
         self.watcher = lambda request: None
+        self.orgs, self.token_role, self.gated = {"lab": "write"}, "write", set()
         self._folder = tempfile.TemporaryDirectory(prefix="fake_hub_")
         self.blobs = Path(self._folder.name)
 

@@ -130,7 +130,7 @@ class Update:
 
     def _board(self) -> tuple[Snapshot, Board]:
         head = self.repository.head()
-        if head and (self.pr or set(head.snapshot.files) - {".gitattributes", CARD}):
+        if head and (self.pr or not is_unused(head.snapshot)):
             board = read_board(head.snapshot)
             if self.release not in (None, board.rules.release):
                 raise InputError(f"{self.repository.name}: is for {board.rules.release}; to move it, edit its {RULES}")
@@ -168,6 +168,11 @@ class Update:
             return self.repository.commit(title, there, files, stale)
         title += f" ({digest(there.commit, [file_sha256(file) for file in added.values()])[:12]})"
         return self.repository.pull_request(title) or self.repository.commit(title, there, files, branch=None)
+
+
+def is_unused(there: Snapshot) -> bool:
+    """Whether a new leaderboard may be started in the repository."""
+    return set(there.files) <= {".gitattributes", CARD}
 
 
 def _release_for(release: str, board_is_private: bool) -> Dataset:

@@ -1,5 +1,6 @@
 """The models that bgmbench knows by name."""
 
+import re
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -26,6 +27,11 @@ class Entry(Record, frozen=True):
     official: bool = False
     """Whether it is one of the study's eight."""
     note: str = ""
+
+    @property
+    def gpu_bytes(self) -> int | None:
+        """The GPU memory that `needs` states, if it does."""
+        return int(found[1]) * 10**9 if (found := re.fullmatch(r"(\d+) GB", self.needs)) else None
 
     @property
     def keys(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from bgmbench.eval.models.local.audio_chat import AudioChat
 from bgmbench.eval.models.local.generation import engine_version
 from bgmbench.eval.models.options import options_of
 from bgmbench.eval.models.preflight import check_hearing, explained
-from bgmbench.hub.checkpoints import Checkpoint, fetch_checkpoint, require_extra
+from bgmbench.hub.checkpoints import Checkpoint, checkpoint_bytes, fetch_checkpoint, require_extra
 from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.run import ModelIdentity
 
@@ -35,6 +35,12 @@ class InProcessModel:
 
     def download(self) -> None:
         _ = self._checkpoints
+
+    def check(self) -> int:
+        """Raises what would stop it, as far as shows without a download. Returns the bytes still to download."""
+        require_extra("local", "torch", "transformers")
+        names = (self._spec.whisper, self._spec.llm) if self._is_cascade else (str(self._spec.weights),)
+        return sum(checkpoint_bytes(name, self._beside) for name in names)
 
     @contextmanager
     def started(self, start: Start) -> Iterator[Engine]:

@@ -14,10 +14,10 @@ from bgmbench.eval.models.options import options_of, serve_flags
 from bgmbench.eval.models.served.chat_api import AttemptError
 from bgmbench.eval.models.served.endpoint import Endpoint, base_url, client_for, connect, key_for
 from bgmbench.eval.models.served.pool import ATTEMPTS, Pace, Pool, backoff_s
-from bgmbench.eval.models.served.server_checks import check_server
+from bgmbench.eval.models.served.server_checks import check_server, wrong_listing
 from bgmbench.eval.models.served.serving import asked_name, program_of, serving
 from bgmbench.eval.models.weights import fetch_weights, public_name
-from bgmbench.hub.checkpoints import Checkpoint
+from bgmbench.hub.checkpoints import Checkpoint, missing_bytes
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.run import ModelIdentity
@@ -58,6 +58,20 @@ class ServedModel:
         if self._spec.backend == "vllm":
             _ = self._checkpoints
 
+    def check(self) -> int:
+        """Raises what would stop it, as far as shows without a download. Returns the bytes still to download."""
+        if self._spec.backend == "api" and not self._urls:
+            raise InputError("has no server; give `endpoints` in its file")
+        if not self._urls:
+            names = (name for name in self._roles.values() if not name.startswith(IN_WEIGHTS))
+            return sum(missing_bytes(name, skip=self._unread) for name in names if not (self._beside / name).is_dir())
+        with ExitStack() as stack:
+            clients = {url: stack.enter_context(client_for(url, key_for(self._spec))) for url in self._urls}
+            for endpoint in self._reachable(clients):
+                if fault := next(wrong_listing(endpoint), None):
+                    raise InputError(f"{endpoint.url}: the wrong model would answer: {fault}")
+        return 0
+
     @contextmanager
     def started(self, start: Start) -> Iterator[Engine]:
         spec = self._spec
@@ -80,16 +94,19 @@ class ServedModel:
     @cached_property
     def _checkpoints(self) -> dict[str, Checkpoint]:
         found: dict[str, Checkpoint] = {}
-        # Mistral publishes the same weights in two formats, and vLLM reads only one.
-        skip = TRANSFORMERS_SHARDS if serve_flags(self._spec).get("load-format") == ["mistral"] else None
         for role, name in self._roles.items():
             if not name.startswith(IN_WEIGHTS):
-                found[role] = fetch_weights(name, self._beside, skip)
+                found[role] = fetch_weights(name, self._beside, self._unread)
             elif (folder := found["model"].folder / name.removeprefix(IN_WEIGHTS)).is_dir():
                 found[role] = Checkpoint(folder, self._stated(name))
             else:
                 raise InputError(f"{self.name}: its weights have no folder `{folder.name}`; correct `adapter`")
         return found
+
+    @property
+    def _unread(self) -> str | None:
+        """Mistral publishes the same weights in two formats, and vLLM reads only one."""
+        return TRANSFORMERS_SHARDS if serve_flags(self._spec).get("load-format") == ["mistral"] else None
 
     def _stated(self, name: str) -> str:
         """What is known without a download: a folder's digest, or else only the name."""
