@@ -9,10 +9,19 @@ PROJECT := --editable '.[piper,denoise,ray,dev]'
 SOURCES ?= ../shared/sources
 BENCH := PYTHONPATH="$(CURDIR)" .venv-bench/bin/python benchmarks
 
-.PHONY: bench demo test pytest test-coqui test-floors test-harnesses lint install generated
+.PHONY: bench demo release test pytest test-coqui test-floors test-harnesses lint install generated
 
 demo: install
 	$(BIN)/bgmbench demo
+
+# ORG is taken only from the command line, so that a variable in the shell never decides where a release goes.
+ifeq ($(origin ORG),command line)
+release: install
+	$(BIN)/bgmbench release "$(ORG)" $(ARGS)
+else
+release:
+	$(error Name your account or organisation on the Hub: make release ORG=name)
+endif
 
 test: lint pytest
 

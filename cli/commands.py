@@ -11,6 +11,7 @@ from bgmbench.cli.console import show
 from bgmbench.cli.dataset_commands import add_genre, build, download, publish, verify
 from bgmbench.cli.leaderboard_commands import reproduce, submit
 from bgmbench.cli.preference_commands import preferences
+from bgmbench.cli.release_command import release
 from bgmbench.cli.report_commands import compare, report
 from bgmbench.cli.run_commands import import_responses, judge, models, plan, run
 
@@ -65,5 +66,6 @@ for command in (
     compare,
     submit,
     reproduce,
+    release,
 ):
     app.command("import" if command is import_responses else None)(command)

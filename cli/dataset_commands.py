@@ -18,9 +18,7 @@ def build(
     sources: options.Sources = None,
     settings: options.Settings = None,
     items: options.Items = None,
-    stems_only: Annotated[
-        bool, typer.Option("--stems-only", help="Store what determines the mixes, not their audio.")
-    ] = False,
+    stems_only: options.StemsOnly = False,
     workers: options.Workers = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on the Ray cluster at this HOST:PORT.")

@@ -16,6 +16,14 @@ Endpoints = Annotated[
     list[str] | None, typer.Option(metavar="URL", help="A server that is up already. Give one for each replica.")
 ]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes; by default one a core, up to 16.")]
+StemsOnly = Annotated[bool, typer.Option("--stems-only", help="Store what determines the mixes, not their audio.")]
+Vllm = Annotated[Path | None, typer.Option(metavar="PROGRAM", help="The `vllm` of another environment.")]
+TracksPerItem = Annotated[
+    int | None, typer.Option(metavar="K", help="A balanced subset of the tracks for each item; 0 for clean only.")
+]
+ControlsOn = Annotated[
+    int | None, typer.Option(metavar="N", help="Ask the repeat, placebo and white noise of N items a setting.")
+]
 Private = Annotated[bool, typer.Option("--private", help="Make a new repository private.")]
 PullRequest = Annotated[bool, typer.Option("--pr", help="Propose the change as a pull request.")]
 

@@ -36,13 +36,11 @@ def run(
     ],
     out: options.Out,
     endpoint: options.Endpoints = None,
-    vllm: Annotated[Path | None, typer.Option(metavar="PROGRAM", help="The `vllm` of another environment.")] = None,
+    vllm: options.Vllm = None,
     settings: options.Settings = None,
     items: options.Items = None,
     max_clips: Annotated[int | None, typer.Option(metavar="N", help="Only items with at most N clips.")] = None,
-    tracks_per_item: Annotated[
-        int | None, typer.Option(metavar="K", help="A balanced subset of the tracks for each item; 0 for clean only.")
-    ] = None,
+    tracks_per_item: options.TracksPerItem = None,
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="One of N shares of the items, in one --out.")
     ] = None,
@@ -55,9 +53,7 @@ def run(
     strategies: Annotated[
         str | None, typer.Option(metavar="A,B", help="Ways of asking to add: cot, self_consistency, apsc, apsc_cot.")
     ] = None,
-    controls_on: Annotated[
-        int | None, typer.Option(metavar="N", help="Ask the repeat, placebo and white noise of N items a setting.")
-    ] = None,
+    controls_on: options.ControlsOn = None,
     conditions: Annotated[
         str | None,
         typer.Option(metavar="A,B", help="Genres, kinds of track, conditions such as phone, or module:function."),
