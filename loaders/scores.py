@@ -34,6 +34,7 @@ COLUMNS = Columns(
     has_prose=False,
 )
 _CONTROLS = {"clean": CLEAN, "whitenoise": WHITE_NOISE, "placebo": PLACEBO}
+_FROM_TEMPLATES = re.compile(r"gsm_symbolic.*|math_(?:base|p1|p2)", re.IGNORECASE)
 _LIKE_CONTROLS = re.compile(
     r"(?:(?:clean|placebo|repeat|control|baseline|original|silence|none|nomusic|white|wn|babble"
     r"|(?:pink|brown|blue|gr[ae]y|gaussian|faint)?noise)s?[\d.+]*(?:db)?)+"
@@ -221,7 +222,7 @@ def _setting(
         for row in np.flatnonzero(lacks_snr[condition_of_row])[:1]:
             raise InputError(f"{table.place(row)}: has no `snr_db`, and other mixes of {setting} do; fill it in")
     clusters, item_of_row = _clusters(table)
-    if setting.lower().startswith("gsm_symbolic") and len(set(clusters.values())) == len(clusters) > 100:
+    if _FROM_TEMPLATES.fullmatch(setting) and len(set(clusters.values())) == len(clusters) > 100:
         logger.warning("%s: the intervals will be too narrow; give each item's template as its `cluster`", place)
     values, kinds = table.read(_score, "score")
     scores = np.array(values)[kinds]

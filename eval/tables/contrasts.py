@@ -42,6 +42,7 @@ from bgmbench.eval.tables.common.sentences import figure_of
 from bgmbench.eval.tables.common.table import Figure, Findings, Part, Table
 from bgmbench.eval.tables.summary import MeanEffect, mean_figures
 
+MATH_LADDER = ("math_base", "math_p1", "math_p2")
 GSM_SYMBOLIC = ("gsm_symbolic_base", "gsm_symbolic_p1", "gsm_symbolic_p2")
 BABI = ("babi_short", "babi_near", "babi_far")
 
@@ -73,11 +74,12 @@ def contrast_rows(panels: Sequence[Panel]) -> Iterator[Row]:
 
     Both sides keep only the tracks and the clusters that they share, such as the 50 templates that P2 has. A cluster is
     resampled with its items of both settings. Settings that share none are compared whole, and are not `paired`.
+    The maths ladder has the same items at every level, so its sides keep only the very pairs that both have.
     """
     named = {panel.setting.lower(): panel for panel in panels}
-    for family in (GSM_SYMBOLIC, BABI):
+    for family in (MATH_LADDER, GSM_SYMBOLIC, BABI):
         for sides in combinations([named[setting] for setting in family if setting in named], 2):
-            matched = _matched(sides)
+            matched = (family is MATH_LADDER and on_shared(sides)) or _matched(sides)
             shared = {item.cluster for side in matched for item in side.paired_items}
             baseline, own = (side.music for side in matched or sides)
             clean = own.mean(own.before) - baseline.mean(baseline.before)

@@ -157,8 +157,9 @@ def test_another_kind_of_file_is_refused(read):
         read(CLEAN_TABLE, "scores.xls")
 
 
-def test_gsm_symbolic_without_its_templates_gets_a_warning(read, caplog):
-    rows = (f"m,gsm_symbolic_p1,{n},{way},1\n" for n in range(101) for way in ("clean,", "j1,jazz"))
+@pytest.mark.parametrize("setting", ["gsm_symbolic_p1", "math_base"])
+def test_word_problems_without_their_templates_get_a_warning(read, caplog, setting):
+    rows = (f"m,{setting},{n},{way},1\n" for n in range(101) for way in ("clean,", "j1,jazz"))
     read("model,setting,item_id,condition,genre,score\n" + "".join(rows))
     assert "give each item's template as its `cluster`" in caplog.text
 

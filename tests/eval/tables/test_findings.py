@@ -142,6 +142,30 @@ def test_a_contrast_keeps_to_the_templates_that_both_settings_have():
     assert cells(tables(p2, base)["contrasts"], *shown) == [(p2.setting, base.setting, True, 10, -100, 70)]
 
 
+def test_a_contrast_of_the_maths_ladder_keeps_to_the_pairs_that_both_levels_have():
+    """The levels lose the same answers. P1 lacks some of them, from templates and tracks that it otherwise has."""
+    music, templates = np.ones((100, 2)), np.arange(100) % 10
+    music[:20] = 0
+    base = panel_of(np.ones(100), music, setting="math_base", clusters=templates)
+    music[:5], music[5:15, 0] = np.nan, np.nan
+    p1 = panel_of(np.ones(100), music, setting="math_p1", clusters=templates)
+    shown = ("setting", "baseline", "paired", "shared_clusters", "difference_pp")
+    [row] = found = tables(p1, base)["contrasts"]
+    assert cells(found, *shown) == [("math_p1", "math_base", True, 10, 0)]
+    assert row["change_pp"] == row["baseline_change_pp"] < -10
+
+
+def test_each_level_of_the_maths_ladder_is_contrasted_with_each_shorter_one_and_all_are_ranked():
+    lost = {"math_p2": 30, "math_base": 5, "math_p1": 10, "gsm_symbolic_p2": 90}
+    found = tables(*(panel_of(*losing(n), setting=name, clusters=np.arange(100) % 50) for name, n in lost.items()))
+    assert cells(found["contrasts"], "setting", "baseline", "shared_clusters", "difference_pp") == [
+        ("math_p1", "math_base", 50, -5),
+        ("math_p2", "math_base", 50, -25),
+        ("math_p2", "math_p1", 50, -20),
+    ]
+    assert cells(found["ranking"], "settings", "change_pp") == [(3, -15)]
+
+
 def test_a_contrast_is_paired_only_where_problems_are_shared():
     def far_less_near(first):
         near, far = panel_of(*losing(40), setting="babi_near"), panel_of(*losing(48), setting="babi_far", first=first)
