@@ -66,7 +66,7 @@ class SpokenItem(Record, frozen=True, omit_defaults=True):
     setting: Annotated[str, about("The task variant; also the split.", pattern=r"^\w+$")]
     cluster: Annotated[str, about("The unit to resample: the item, its template or its problem.")]
     problem: Annotated[str, about("Items of one problem share their voice and their offsets.")]
-    task: Annotated[str, about("The stratum: BBH task, MMLU subject, bAbI task or GSM-Symbolic template.")]
+    task: Annotated[str, about("The stratum: BBH task, MMLU subject, bAbI task or template of a word problem.")]
     instruction: Annotated[str, about("Text to give the model with the audio. Empty where the audio holds the task.")]
     text: Annotated[str, about("What the audio holds, in writing: the question, a line for each clip, or ABC.")]
     spoken_text: Annotated[str, about("The words that the voice was given.")]

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from bgmbench.loaders.tasks import UPSTREAM
+from bgmbench.loaders.tasks import OFFICIAL
 from bgmbench.loaders.tasks.demo import GENERATED
 from bgmbench.loaders.text_files import read_toml
 from bgmbench.schemas.errors import InputError, Problems
@@ -16,7 +16,7 @@ from bgmbench.schemas.recipe import Recipe, SettingRecipe, VoiceRecipe
 from bgmbench.schemas.records import Record, parse, suggest
 
 PACKAGED = {path.stem: path for path in (Path(__file__).parent / "packaged").glob("*.toml")}
-BUILT_IN = UPSTREAM | GENERATED
+BUILT_IN = OFFICIAL | GENERATED
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ def test_the_official_card_is_current_and_states_its_limits():
         card.count(note) for note in ("genre is model-labelled", "not stated to be instrumental", "licence doubt")
     ] == [15, 23, 4]
     assert "--settings gsm_symbolic_base,gsm_symbolic_p1,gsm_symbolic_p2" in card
+    assert "They are not GSM-Symbolic" in card and card.count("(withheld)") == 3
 
 
 def test_a_built_dataset_meets_the_schemas_for_any_validator(tiny):

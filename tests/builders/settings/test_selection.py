@@ -1,4 +1,4 @@
-"""The ten settings, from the real upstream files."""
+"""The official settings, from the real upstream files."""
 
 import re
 from collections import Counter
@@ -12,9 +12,10 @@ from bgmbench.builders.settings.questions import select
 from bgmbench.builders.settings.selection import in_even_turns, stratified
 from bgmbench.builders.speech.spoken import sentences
 from bgmbench.eval import grade
-from bgmbench.loaders.tasks import UPSTREAM, babi
+from bgmbench.loaders.tasks import OFFICIAL, babi
 from bgmbench.schemas.errors import Problems
 from bgmbench.schemas.items import Clip, Item
+from bgmbench.schemas.licences import why_not_public
 from bgmbench.text.answers import check_answer
 
 NOT_AT_HAND = {"gsm_symbolic_base", "gsm_symbolic_p1"}
@@ -26,26 +27,34 @@ def chosen(shared, setting, limit=None):
 
 @pytest.fixture(scope="module")
 def official(shared):
-    return {setting: chosen(shared, setting) for setting in UPSTREAM if setting not in NOT_AT_HAND}
+    return {setting: chosen(shared, setting) for setting in OFFICIAL if setting not in NOT_AT_HAND}
 
 
-def test_the_official_recipe_has_4400_items_and_the_files_fill_it(official):
+def test_the_official_recipe_has_5900_items_and_the_files_fill_it(official):
     settings = read_recipe("official", Problems()).recipe.settings
-    assert list(settings) == list(UPSTREAM) and sum(options.items for options in settings.values()) == 4400
+    assert list(settings) == list(OFFICIAL) and sum(options.items for options in settings.values()) == 5900
     for setting, questions in official.items():
         assert len({item.item_id for item in questions.chosen}) == settings[setting].items
 
 
+def test_all_but_gsm_symbolic_may_be_published():
+    public = [source for source in OFFICIAL.values() if not why_not_public(source.licence)]
+    assert (len(public), sum(source.items for source in public)) == (10, 4400)
+    assert all(name.startswith("gsm_symbolic") for name in set(OFFICIAL) - {source.setting for source in public})
+
+
 def test_the_files_not_at_hand_are_pinned_by_commit_and_blob():
     for setting in NOT_AT_HAND:
-        [file] = UPSTREAM[setting].files
+        [file] = OFFICIAL[setting].files
         assert "/b6a1625025fc857300203bac9f617e5d8ec99f65/" in file.url and re.fullmatch(
             "git-blob:[0-9a-f]{40}", file.checksum
         )
-        assert UPSTREAM[setting].read is UPSTREAM["gsm_symbolic_p2"].read
+        assert OFFICIAL[setting].read is OFFICIAL["gsm_symbolic_p2"].read
 
 
-@pytest.mark.parametrize(("setting", "tasks"), [("bbh", 21), ("mmlu", 57), ("babi_far", 3), ("gsm_symbolic_p2", 50)])
+@pytest.mark.parametrize(
+    ("setting", "tasks"), [("bbh", 21), ("mmlu", 57), ("babi_far", 3), ("math_p1", 50), ("gsm_symbolic_p2", 50)]
+)
 def test_every_prefix_is_stratified(official, shared, setting, tasks):
     items = official[setting].chosen
     for length in (tasks, 2 * tasks + 1, len(items)):
