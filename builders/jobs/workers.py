@@ -1,5 +1,6 @@
 """Jobs on a pool of local processes, or on a Ray cluster."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import joblib
-from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky import get_reusable_executor, process_executor
 
 from bgmbench.builders.jobs.ray_cluster import RayNodes
 from bgmbench.schemas.errors import InputError, Problems
@@ -71,8 +72,17 @@ def stop_local_workers() -> None:
 def _local_results(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
     pool = joblib.Parallel(at_once if len(jobs) > 1 else 1, return_as="generator", max_nbytes=None)
     try:
-        yield from pool(joblib.delayed(job)() for job in jobs)
+        yield from pool(joblib.delayed(_in_lasting_worker)(job) for job in jobs)
     except BrokenProcessPool:
         raise InputError(
             "a worker was killed, perhaps for memory; run the command again, with fewer --workers"
         ) from None
+
+
+def _in_lasting_worker(job: Callable[[], T]) -> T:
+    """Where psutil is installed, joblib restarts a worker that grows by 300 MB, and it has no option against that.
+
+    A worker grows by that much when it loads its second voice, so it would load its models again every few jobs.
+    """
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    return job()

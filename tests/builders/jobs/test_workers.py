@@ -1,5 +1,9 @@
 import os
 import signal
+import sys
+import time
+from functools import partial
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,3 +15,20 @@ from bgmbench.schemas.progress import silent
 def test_a_killed_worker_gets_one_line():
     with pytest.raises(InputError, match="a worker was killed"):
         Workers(2, silent).run("Dying", [lambda: os.kill(os.getpid(), signal.SIGKILL)] * 2)
+
+
+def test_a_worker_that_loads_a_large_model_is_kept():
+    def job(number):
+        if number in (2, 3):  # joblib measures a worker after its first job, and at most once a second after that
+            sys.model = b"x" * 320_000_000
+            time.sleep(1.1)
+        elif number > 5:
+            vars(sys).pop("model", None)
+        time.sleep(0.1)
+        return os.getpid()
+
+    assert find_spec("psutil"), "without it, joblib watches no worker"
+    workers = Workers(2, silent)
+    while len(set(workers.run("Starting", [partial(job, 0)] * 8))) < 2:
+        pass
+    assert len(set(workers.run("Growing", [partial(job, number) for number in range(20)]))) == 2
