@@ -1,7 +1,9 @@
-"""Where torch computes, and settings of it and of transformers that are changed for a while and put back."""
+"""Where torch computes, which class loads a checkpoint, and settings that are changed for a while and put back."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 
 def best_device() -> str:
@@ -9,6 +11,17 @@ def best_device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def model_class(checkpoint: Path, trust_remote_code: bool = False) -> Any:
+    """The class that saved the checkpoint. No one Auto class has every audio language model."""
+    import transformers as hf
+    from transformers.dynamic_module_utils import get_class_from_dynamic_module
+
+    config = hf.AutoConfig.from_pretrained(checkpoint, trust_remote_code=trust_remote_code)
+    [name] = config.architectures
+    own = [each for each in getattr(config, "auto_map", {}).values() if str(each).endswith(f".{name}")]
+    return get_class_from_dynamic_module(own[0], checkpoint) if own and trust_remote_code else getattr(hf, name)
 
 
 @contextmanager

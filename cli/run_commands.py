@@ -31,7 +31,7 @@ def run(
     model: Annotated[
         list[str],
         typer.Option(
-            metavar="NAME|FILE.toml", help="See `bgmbench models`. Several, or `official`, get a folder each."
+            metavar="NAME|FILE.toml|DIR", help="See `bgmbench models`. Several, or `official`, get a folder each."
         ),
     ],
     out: options.Out,
@@ -170,7 +170,7 @@ def import_responses(
 
 def judge(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
-    model: Annotated[str, typer.Option(metavar="NAME|FILE.toml", help="The judge. It needs to read only text.")],
+    model: Annotated[str, typer.Option(metavar="NAME|FILE.toml|DIR", help="The judge. It needs to read only text.")],
     endpoint: options.Endpoints = None,
 ) -> None:
     """Have a language model read which option each response picks, beside the rules."""

@@ -50,10 +50,11 @@ def names_commit(name: str) -> bool:
     return bool(re.fullmatch(".+@[0-9a-f]{40}", name))
 
 
-def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> Checkpoint:
+def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None, with_code: bool = False) -> Checkpoint:
     """Finds or downloads `org/name`, `org/name@revision`, or a folder relative to `beside`."""
+    needed = [*_NEEDED, "*.py"] if with_code else _NEEDED
     if (folder := beside / name).is_dir():
-        files = sorted(path for pattern in _NEEDED for path in folder.glob(pattern))
+        files = sorted(path for pattern in needed for path in folder.glob(pattern))
         identity = f"local@{digest([file_sha256(path) for path in files])[:40]}"
         is_pinned = True
     else:
@@ -62,7 +63,7 @@ def fetch_checkpoint(name: str, beside: Path, model_type: str | None = None) -> 
             commit = revision or PINNED.get(repo)
             folder = Path(
                 snapshot_download(
-                    repo, revision=commit, allow_patterns=_NEEDED, ignore_patterns="*/*", tqdm_class=_LateBar
+                    repo, revision=commit, allow_patterns=needed, ignore_patterns="*/*", tqdm_class=_LateBar
                 )
             )
         identity, is_pinned = f"{repo}@{folder.name}", commit == folder.name

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from bgmbench.schemas.recipe import Text
 from bgmbench.schemas.records import Record, about
 
+MODEL_FILE = "model.toml"
+"""A folder that has this file is a model."""
 Backend = Literal["vllm", "api", "transformers", "cascade"]
 Seconds = Annotated[float, about("In seconds.", gt=0, le=86_400)]
 
@@ -29,6 +31,7 @@ class ModelSpec(Record, frozen=True):
     backend: Annotated[Backend, about("By default `vllm` if there are weights, and else `cascade`.")] = "cascade"
     weights: Annotated[Text | None, about("`org/name`, `org/name@revision`, a folder, or an API's model.")] = None
     adapter: Annotated[str, about("A LoRA: a Hub name, a folder, or `{weights}/folder`. Empty for none.")] = ""
+    trust_remote_code: Annotated[bool, about("Whether transformers may run the checkpoint's own code.")] = False
     whisper: Annotated[Text, about("The checkpoint that listens: a Hub name or a folder.")] = "openai/whisper-base"
     llm: Annotated[Text, about("The instruction model that answers.")] = "google/flan-t5-base"
 

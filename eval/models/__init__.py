@@ -20,7 +20,7 @@ from bgmbench.schemas.model import ModelSpec
 logger = logging.getLogger(__name__)
 
 ModelChoice = str | Path | PythonModel | Respond
-"""A catalogue name, `cascade:WHISPER+LLM`, a TOML file, an endpoint's own name, or a function."""
+"""A catalogue name, `cascade:WHISPER+LLM`, a TOML file, a tuned folder, an endpoint's own name, or a function."""
 
 
 def load_model(

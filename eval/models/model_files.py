@@ -13,7 +13,7 @@ from bgmbench.eval.models.served.chat_api import OWN_FIELDS
 from bgmbench.eval.models.weights import public_name
 from bgmbench.loaders.text_files import read_toml
 from bgmbench.schemas.errors import InputError
-from bgmbench.schemas.model import Backend, ModelSpec
+from bgmbench.schemas.model import MODEL_FILE, Backend, ModelSpec
 from bgmbench.schemas.records import parse, suggest
 
 _ANY = {"name", "base", "backend", "max_tokens", "advised_tokens", "instruction", "front_end"}
@@ -30,7 +30,7 @@ _HTTP = {"request", "served_name", "endpoints", "key_variable", "concurrency", "
 _SERVER = {"serve_command", "serve_args", "start_timeout_s", "vllm_version", "context_changes_output"}
 _KEYS: dict[Backend, set[str]] = {
     "cascade": _ANY | {"whisper", "llm"},
-    "transformers": _ANY | _CHAT,
+    "transformers": _ANY | _CHAT | {"trust_remote_code"},
     "api": _ANY | _CHAT | _HTTP | {"takes_seed", "ignores_temperature", "data_url", "stream"},
     "vllm": _ANY | _CHAT | _HTTP | _SERVER | {"adapter"},
 }
@@ -44,6 +44,8 @@ def read_spec(model: str | Path, has_endpoint: bool = False) -> tuple[ModelSpec,
     if parts := re.fullmatch(r"cascade:([^+]+)\+([^+]+)", name):
         short = f"cascade:{Path(parts[1]).name}+{Path(parts[2]).name}"
         return ModelSpec(short, whisper=parts[1], llm=parts[2]), Path()
+    if (path / MODEL_FILE).is_file() and not has_endpoint:
+        path /= MODEL_FILE
     if path.suffix.lower() == ".toml":
         if not path.is_file():
             raise InputError(f"{path}: no such file; correct the name")
@@ -55,7 +57,7 @@ def read_spec(model: str | Path, has_endpoint: bool = False) -> tuple[ModelSpec,
         return ModelSpec(public_name(name), backend="api", weights=name), Path()
     raise InputError(
         f"{name}: no such model; {suggest(name, list(catalogue()))} "
-        "(`bgmbench models` lists them; any other needs a .toml file or --endpoint)"
+        "(`bgmbench models` lists them; any other needs a .toml file, a folder that `tune` has finished, or --endpoint)"
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from bgmbench.audio.inference import quiet_transformers
+from bgmbench.audio.inference import model_class, quiet_transformers
 from bgmbench.audio.samples import as_signal
 from bgmbench.eval.models.interface import Prompt, Query, Reply, Sampling
 from bgmbench.eval.models.local.generation import Decoder, first_line
@@ -22,10 +22,8 @@ class AudioChat:
 
         unfit = f"{spec.name}: transformers cannot run `{spec.weights}` as an audio-chat model"
         try:
-            self._processor = hf.AutoProcessor.from_pretrained(checkpoint, trust_remote_code=False)
-            # By its own class, because no one Auto class has every audio-chat model.
-            [architecture] = hf.AutoConfig.from_pretrained(checkpoint, trust_remote_code=False).architectures
-            loader = getattr(hf, architecture)
+            self._processor = hf.AutoProcessor.from_pretrained(checkpoint, trust_remote_code=spec.trust_remote_code)
+            loader = model_class(checkpoint, spec.trust_remote_code)
         except (ValueError, TypeError, AttributeError, OSError, ImportError) as error:
             raise InputError(f"{unfit} ({first_line(error)}); use vLLM") from None
         if not (hasattr(self._processor, "feature_extractor") and getattr(self._processor, "chat_template", None)):

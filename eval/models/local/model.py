@@ -62,6 +62,6 @@ class InProcessModel:
     def _checkpoints(self) -> dict[str, Checkpoint]:
         spec, beside = self._spec, self._beside
         if not self._is_cascade:
-            return {"model": fetch_checkpoint(str(spec.weights), beside)}
+            return {"model": fetch_checkpoint(str(spec.weights), beside, with_code=spec.trust_remote_code)}
         whisper = fetch_checkpoint(spec.whisper, beside, "whisper")
         return {"whisper": whisper, "llm": fetch_checkpoint(spec.llm, beside)}
