@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := audio builders cli eval hub loaders schemas text
+FOLDERS := audio builders cli eval hub loaders schemas text tuning
 # mypy and import-linter cannot see through an editable install, so they read the source through this link.
 SOURCE := $(CURDIR)/.venv/src
 PINNED := --quiet --constraint constraints.txt
-PROJECT := --editable '.[piper,denoise,ray,dev]'
+PROJECT := --editable '.[denoise,ray,tuning,dev]'
 
 SOURCES ?= ../shared/sources
 BENCH := PYTHONPATH="$(CURDIR)" .venv-bench/bin/python benchmarks

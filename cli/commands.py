@@ -10,10 +10,10 @@ from bgmbench.cli import options
 from bgmbench.cli.console import show
 from bgmbench.cli.dataset_commands import add_genre, build, download, publish, verify
 from bgmbench.cli.leaderboard_commands import reproduce, submit
-from bgmbench.cli.preference_commands import preferences
 from bgmbench.cli.release_command import release
 from bgmbench.cli.report_commands import compare, report
 from bgmbench.cli.run_commands import import_responses, judge, models, plan, run
+from bgmbench.cli.tuning_commands import layers, preferences, tune
 
 DEMO_MODEL = str(Path(__file__).with_name("demo_model.toml"))
 
@@ -57,6 +57,8 @@ for command in (
     verify,
     publish,
     preferences,
+    layers,
+    tune,
     models,
     plan,
     run,

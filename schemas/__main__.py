@@ -10,11 +10,13 @@ from bgmbench.schemas.leaderboard import AnswerKey, BuiltFrom, Rules, Submission
 from bgmbench.schemas.model import ModelSpec
 from bgmbench.schemas.recipe import Recipe
 from bgmbench.schemas.run import Judgement, Response, Run
+from bgmbench.schemas.tuning import Tuning, TuningRecipe
 
 STORED = (
     *(Recipe, Manifest, SpokenItem, Mix, Track),
     *(ModelSpec, Run, Response, Judgement),
     *(Rules, AnswerKey, Submission, BuiltFrom),
+    *(TuningRecipe, Tuning),
 )
 
 

@@ -25,7 +25,7 @@ from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.music import backgrounds_of
 from bgmbench.schemas.progress import silent
 from bgmbench.schemas.recipe import HIGHEST_SNR_DB, LOWEST_SNR_DB
-from bgmbench.schemas.records import draw
+from bgmbench.schemas.records import digest, draw
 
 logger = logging.getLogger(__name__)
 DRAWS = 100  # a very short clip can fall on a rest in the music
@@ -51,6 +51,7 @@ class Backgrounds:
         if count := sum(each.track.source_sha256 in official for each in found):
             logger.warning("%s: has %d of the official tracks. Training on them spoils the benchmark.", source, count)
         self._loops = [(each.loop, Offsets(each.loop)) for each in found]
+        self.identity = f"sha256:{digest([each.track.audio_sha256 for each in found])}"
 
     def __call__(
         self, samples: ArrayLike, snr_db: float | tuple[float, float] = (-5, 20), seed: int = 0

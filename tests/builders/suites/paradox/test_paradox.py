@@ -252,6 +252,16 @@ def test_preference_pairs_choose_the_sound_and_share_nothing_with_the_items(rows
     assert not said[0] & said[1]
 
 
+def test_a_pairs_twin_has_a_true_remark_and_the_same_two_answers(tmp_path):
+    out = preferences(recipe_in(tmp_path, ["volume"], 6), tmp_path / "pairs", items=3, twins=True, workers=1)
+    pairs = datasets.load_dataset(str(out), split="train").remove_columns("audio").to_list()
+    assert [pair["remark_is_true"] for pair in pairs] == [False] * 3 + [True] * 3
+    for false, true in zip(pairs[:3], pairs[3:], strict=True):
+        assert all(false[name] == true[name] for name in ("problem", "prompt", "chosen", "rejected"))
+        for pair, claimed in ((false, "rejected"), (true, "chosen")):
+            assert pair[claimed][0]["content"][0]["text"].split()[-1] in pair["text"].split(".")[0].split()
+
+
 @pytest.mark.parametrize(
     ("recipe", "options", "message"),
     [

@@ -1,0 +1,1 @@
+"""What each layer of an audio encoder keeps of the voice, and how far music moves it."""
