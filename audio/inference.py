@@ -1,5 +1,6 @@
 """Where torch computes, which class loads a checkpoint, and settings that are changed for a while and put back."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,11 @@ def best_device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def let_idle_threads_sleep() -> None:
+    """Call it before torch is imported. On a busy machine its spinning threads take several times the CPU time."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def model_class(checkpoint: Path, trust_remote_code: bool = False) -> Any:

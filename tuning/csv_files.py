@@ -1,20 +1,17 @@
 """Typed rows as a CSV file."""
 
-import csv
-import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bgmbench.schemas.files import write_file
+from bgmbench.text.markup import as_csv
 
 
 def write_rows(path: Path, rows: Sequence[NamedTuple]) -> None:
     """A figure that could not be had is an empty cell."""
-    text = io.StringIO()
-    csv.writer(text).writerows([rows[0]._fields, *([_cell(value) for value in row] for row in rows)])
-    write_file(path, text.getvalue().encode())
+    write_file(path, as_csv([rows[0]._fields, *(map(_cell, row) for row in rows)]))
 
 
 def _cell(value: object) -> object:

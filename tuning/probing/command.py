@@ -1,14 +1,13 @@
 """The command `layers`."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bgmbench.audio.inference import quiet_transformers
+from bgmbench.audio.inference import let_idle_threads_sleep, quiet_transformers
 from bgmbench.hub.checkpoints import fetch_checkpoint, require_extra
 from bgmbench.loaders.dataset import chosen_settings, open_dataset
 from bgmbench.schemas.errors import InputError
@@ -51,7 +50,7 @@ def layers(
     >>> layers("paradox", "openai/whisper-tiny", "layers").probes[0].accuracy_pct  # doctest: +SKIP
     """
     require_extra("tuning", "torch", "transformers", "sklearn", "matplotlib")
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as for a model that runs in this process
+    let_idle_threads_sleep()
     folder, opened = Path(out), open_dataset(dataset)
     if (items is not None and items < 1) or music_items < 0:
         raise InputError("--items must be 1 or more, and --music-items 0 or more")

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from bgmbench.audio.inference import best_device, model_class
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, Signal, as_signal, count
+from bgmbench.eval.models.local.generation import first_line
 from bgmbench.schemas.errors import InputError
+from bgmbench.tuning.training.joined import encoder_of
 
 States = NDArray[np.float32]
 """One layer's, with a row for each frame."""
@@ -34,7 +36,7 @@ class Encoder:
             is_padded = [len(one) == len(other) for one, other in zip(short, long, strict=True)]
             self._padded_to = [self._extractor.n_samples if each else None for each in is_padded]
         except (ValueError, TypeError, AttributeError, OSError, ImportError) as error:
-            cause = str(error).strip().partition("\n")[0][:200]
+            cause = first_line(error)
             raise InputError(
                 f"{name}: gives no states for audio ({cause}); choose Whisper, wav2vec2 or an audio language model"
             ) from None
@@ -57,8 +59,7 @@ class Encoder:
 
 
 def _speech_encoder(checkpoint: Path, extractor: Any) -> Callable[[Signal], list[States]]:
-    model = _whole(hf.AutoModel, checkpoint)
-    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    encoder = encoder_of(_whole(hf.AutoModel, checkpoint))
 
     def hear(signal: Signal) -> list[States]:
         inputs = extractor(signal, sampling_rate=SAMPLE_RATE, return_tensors="pt")[extractor.model_input_names[0]]

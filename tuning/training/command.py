@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec.structs import replace
 
-from bgmbench.audio.inference import quiet_transformers
+from bgmbench.audio.inference import let_idle_threads_sleep, quiet_transformers
 from bgmbench.builders import Backgrounds
 from bgmbench.hub.checkpoints import fetch_checkpoint, require_extra
 from bgmbench.schemas.errors import InputError
@@ -43,7 +43,7 @@ def tune(
     plan, beside = read_recipe(recipe, processes)
     if folder.is_file() or (holds_files(folder) and not any((folder / name).exists() for name in (STARTED, RECORD))):
         raise InputError(f"{folder}: holds something other than a tuned model; choose another --out")
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as for a model that runs in this process
+    let_idle_threads_sleep()
 
     from bgmbench.tuning.training.assembling import Parts
     from bgmbench.tuning.training.pairs import open_pairs, quiet_datasets

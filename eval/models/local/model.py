@@ -1,11 +1,11 @@
 """A model that transformers runs in this process."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
+from bgmbench.audio.inference import let_idle_threads_sleep
 from bgmbench.eval.models.interface import Engine, Start, in_batches
 from bgmbench.eval.models.local import cascade
 from bgmbench.eval.models.local.audio_chat import AudioChat
@@ -44,8 +44,7 @@ class InProcessModel:
 
     @contextmanager
     def started(self, start: Start) -> Iterator[Engine]:
-        # Read when torch is imported. On a busy machine its spinning threads would take several times the CPU time.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        let_idle_threads_sleep()
         spec, folders = self._spec, {role: checkpoint.folder for role, checkpoint in self._checkpoints.items()}
         if self._is_cascade:  # which needs no preflight, because bgmbench itself hands Whisper every sample
             respond = cascade.Cascade(folders["whisper"], folders["llm"], spec.max_tokens).respond
