@@ -1,14 +1,17 @@
 """Linear layers in 8-bit integers. Each row has its own scale, so that no row's result depends on another's.
 
-Torch has no public product of 8-bit matrices. This module uses two private functions, `torch._int_mm` and
-`torch.cpu._is_vnni_supported`, so pyproject.toml bounds torch's version, and tests/audio/test_int8.py calls both.
+Torch has no public product of 8-bit matrices, so on a CPU that product is ONNX Runtime's.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import onnxruntime
 import torch
+from onnx import TensorProto, helper, numpy_helper
 
 Tensor = Any
+ZERO = 128  # the byte that stands for 0 in a row
 
 
 class Int8Linear(torch.nn.Module):  # type: ignore[misc]
@@ -17,15 +20,12 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, linear: Any) -> None:
         super().__init__()
         weights, scales = _rounded(linear.weight)
-        # Without these instructions, torch's integer product is a slow loop. The same sums are then made in floats.
-        self._in_integers = weights.is_cpu and torch.cpu._is_vnni_supported()
-        self._weights = weights.to(torch.int8).T if self._in_integers else weights.T
+        self._product = _in_integers(weights.T) if weights.is_cpu else lambda rows: rows @ weights.T
         self._scales, self._bias = scales.T, 0.0 if linear.bias is None else linear.bias.clone()
 
     def forward(self, state: Tensor) -> Tensor:
         rows, scales = _rounded(state.flatten(0, -2))
-        sums = torch._int_mm(rows.to(torch.int8), self._weights).float() if self._in_integers else rows @ self._weights
-        return sums.mul_(scales).mul_(self._scales).add_(self._bias).unflatten(0, state.shape[:-1])
+        return self._product(rows).mul_(scales).mul_(self._scales).add_(self._bias).unflatten(0, state.shape[:-1])
 
 
 def quantise(model: Any) -> None:
@@ -42,3 +42,23 @@ def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
     """Whole numbers up to 127, and what each row must be multiplied by."""
     scales = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_min(1e-12) / 127
     return (rows / scales).round_(), scales
+
+
+def _in_integers(weights: Tensor) -> Callable[[Tensor], Tensor]:
+    """A function that multiplies rows by these weights, exactly. Both are whole numbers up to 127."""
+    constants = {"weights": weights.to(torch.int8), "zero": torch.tensor(ZERO, dtype=torch.uint8)}
+    graph = helper.make_graph(
+        [helper.make_node("MatMulInteger", ["rows", "weights", "zero"], ["sums"])],
+        "product",
+        [helper.make_tensor_value_info("rows", TensorProto.UINT8, [None, None])],
+        [helper.make_tensor_value_info("sums", TensorProto.INT32, [None, None])],
+        [numpy_helper.from_array(value.numpy(), name) for name, value in constants.items()],
+    )
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 13)])
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # or each layer keeps the memory of its largest product
+    options.add_session_config_entry("session.x64quantprecision", "1")  # or sums overflow on x86 without VNNI
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    return lambda rows: torch.from_numpy(session.run(None, {"rows": (rows + ZERO).byte().numpy()})[0]).float()
