@@ -1,6 +1,8 @@
 """Where torch computes, which class loads a checkpoint, and settings that are changed for a while and put back."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +19,12 @@ def best_device() -> str:
 def let_idle_threads_sleep() -> None:
     """Call it before torch is imported. On a busy machine its spinning threads take several times the CPU time."""
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+def return_freed_memory() -> None:
+    """glibc seldom reuses the space of freed tensors, and keeps it: a process that runs Whisper grows by gigabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def model_class(checkpoint: Path, trust_remote_code: bool = False) -> Any:

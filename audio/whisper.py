@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bgmbench.audio.inference import quiet_transformers
+from bgmbench.audio.inference import quiet_transformers, return_freed_memory
 from bgmbench.audio.samples import SAMPLE_RATE, Samples, as_signal, count, frame_powers
 
 WINDOW = count(30)  # Whisper drops what comes after this
@@ -87,6 +87,7 @@ class Whisper:
         bias = state.new_tensor([[[[math.log(step) * (at >= whole) for at in places]]]]) if step > 1 else None
         for layer in encoder.layers:
             state = layer(state, bias)
+        return_freed_memory()
         return encoder.layer_norm(state)[0], bias
 
 

@@ -15,7 +15,7 @@ Items = Annotated[int | None, typer.Option(metavar="N", help="Only the first N i
 Endpoints = Annotated[
     list[str] | None, typer.Option(metavar="URL", help="A server that is up already. Give one for each replica.")
 ]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes; by default one a core, up to 16.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes; by default as cores and memory allow.")]
 StemsOnly = Annotated[bool, typer.Option("--stems-only", help="Store what determines the mixes, not their audio.")]
 Vllm = Annotated[Path | None, typer.Option(metavar="PROGRAM", help="The `vllm` of another environment.")]
 TracksPerItem = Annotated[

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import joblib
+import psutil
 from joblib.externals.loky import get_reusable_executor, process_executor
 
 from bgmbench.builders.jobs.ray_cluster import RayNodes
@@ -16,7 +17,8 @@ from bgmbench.schemas.errors import InputError, Problems
 from bgmbench.schemas.progress import Progress, counted
 
 T = TypeVar("T")
-MOST_BY_DEFAULT = 16  # each holds a voice and Whisper, up to 2 GB
+MOST_BY_DEFAULT = 16
+BYTES_EACH = 4e9  # with a voice and Whisper, on the longest official items
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Workers:
         if count is not None and count < 1:
             raise InputError(f"--workers is {count}; give 1 or more")
         if ray is None:
-            return Workers(count or min(joblib.cpu_count(), MOST_BY_DEFAULT), progress)
+            room = max(1, round(psutil.virtual_memory().total / BYTES_EACH))
+            return Workers(count or min(joblib.cpu_count(), room, MOST_BY_DEFAULT), progress)
         nodes = RayNodes.join(ray)
         return Workers(count or nodes.cores, progress, nodes)
 
@@ -80,7 +83,7 @@ def _local_results(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]
 
 
 def _in_lasting_worker(job: Callable[[], T]) -> T:
-    """Where psutil is installed, joblib restarts a worker that grows by 300 MB, and it has no option against that.
+    """joblib restarts a worker that grows by 300 MB, and it has no option against that.
 
     A worker grows by that much when it loads its second voice, so it would load its models again every few jobs.
     """

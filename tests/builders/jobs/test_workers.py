@@ -3,13 +3,20 @@ import signal
 import sys
 import time
 from functools import partial
-from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
 from bgmbench.builders.jobs.workers import Workers
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import silent
+
+
+@pytest.mark.parametrize(("cores", "gigabytes", "count"), [(2, 7.6, 2), (16, 33, 8), (64, 500, 16), (4, 1, 1)])
+def test_by_default_the_workers_fit_the_cores_and_the_memory(monkeypatch, cores, gigabytes, count):
+    monkeypatch.setattr("joblib.cpu_count", lambda: cores)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 1e9))
+    assert (Workers.start(None, silent).count, Workers.start(20, silent).count) == (count, 20)
 
 
 def test_a_killed_worker_gets_one_line():
@@ -27,7 +34,6 @@ def test_a_worker_that_loads_a_large_model_is_kept():
         time.sleep(0.1)
         return os.getpid()
 
-    assert find_spec("psutil"), "without it, joblib watches no worker"
     workers = Workers(2, silent)
     while len(set(workers.run("Starting", [partial(job, 0)] * 8))) < 2:
         pass
