@@ -16,6 +16,9 @@ import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 
+_ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+ROMAN_VALUES = {"X" * (value // 10) + _ROMAN_UNITS[value % 10]: value for value in range(1, 40)}
+
 MAX_DIGITS = 500
 
 

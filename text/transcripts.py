@@ -28,7 +28,7 @@ from num2words import num2words
 
 from bgmbench.text.homophones import same_name, sound_alike
 from bgmbench.text.languages import is_english
-from bgmbench.text.numbers import find_numbers
+from bgmbench.text.numbers import ROMAN_VALUES, find_numbers
 
 SHORT_ITEM_WORDS = 24  # longer items too often hold a rare word that the recogniser does not know
 
@@ -106,6 +106,7 @@ _ORDINALS = {str(num2words(value, to="ordinal")): value for value in range(1, 10
 _ORDINALS |= {"hundredth": 100, "thousandth": 1000, "millionth": 10**6}
 _PARTS = {word: value for word, value in _ORDINALS.items() if 2 < value <= 10} | {"half": 2, "quarter": 4}
 _HOMOPHONES = {"1": ("won",), "2": ("to", "too"), "4": ("for", "fore"), "8": ("ate",)}
+_ROMAN = {str(value): (numeral.lower(),) for numeral, value in ROMAN_VALUES.items()}  # "World War I", "type II"
 _LETTER_NAMES = {
     "ay": "a",
     "eh": "a",
@@ -206,7 +207,8 @@ def _words(text: str) -> list[_Word]:
             is_signed = unsigned != written and gap.endswith(("-", "−", "–"))
             gap = f"{gap[:-1]} minus " if is_signed else gap
             words += _plain_words(gap)
-            words.append(_Word(_spelled(value), True, _signs(gap), _HOMOPHONES.get(_spelled(value), ())))
+            digits = _spelled(value)
+            words.append(_Word(digits, True, _signs(gap), _HOMOPHONES.get(digits, ()) + _ROMAN.get(digits, ())))
             previous = value
         position = number.end
     return _with_cents(words + _plain_words(text[position:]))

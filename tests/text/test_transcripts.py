@@ -37,6 +37,8 @@ from bgmbench.text.transcripts import Comparison, compare
         ("It is minus thirteen.", "It is -13."),
         ("It is minus thirteen.", "It is negative 13."),
         ("He gave two more.", "He gave to more."),
+        ("World War one and type two diabetes", "World War I and type II diabetes"),
+        ("Louis fourteenth", "Louis XIV"),
         ("Say, quote, café, unquote.", 'Say "cafe".'),
         ("Pay $2.50 on 12/25/1937.", "Pay two dollars and fifty cents on December 25th, 1937."),
         ("", ""),
@@ -64,6 +66,8 @@ def test_another_spelling_is_no_error(spoken, transcript):
         ("six minus minus four", "6 minus 4", ("minus 4",)),
         ("He went to town with two figs.", "He went to town with figs.", ("2",)),
         ("He has 3 figs.", "", ("3",)),
+        ("World War two", "World War I", ("2",)),
+        ("I have one fig.", "I have figs.", ("1",)),
     ],
 )
 def test_a_changed_number_is_named(spoken, transcript, lost):

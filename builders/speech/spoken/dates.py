@@ -12,6 +12,8 @@ _DATE_FORMAT = r"\b(?:MM|DD|YYYY|YY)(?:[/-](?:MM|DD|YYYY|YY))+\b"
 _BEFORE_A_TIME = r"\b(?:at|by|from|until|till|before|after|around|since|(?:it|time) (?:is|was)|it's|\d\d (?:to|and)) "
 _AFTER_A_TIME = r" (?:in the (?:morning|afternoon|evening)|at night|noon|midnight|tonight|today|tomorrow)\b"
 _ERA = r" (?:B ?C(?: ?E)?|C ?E|A ?D)\b"
+_BEFORE_A_YEAR = rf"\b(?:year|circa|since(?: at least)?|A ?D|{_MONTH}(?: of| [a-z-]+)?),? "
+_NAME = r"(?-i:[A-Z][a-z]+)"
 _NOT_A_COUNT = (
     r"$|[.,;:?!)']| (?:[A-Z(]|(?:and|or|to|the|a|an|in|on|at|by|with|for|when|that|was|were|is|he|she|it|they)\b)"
 )
@@ -77,13 +79,16 @@ def _colons(match: Match) -> str:
 def _year(match: Match) -> str:
     if precedes(r"[%°/^]| ?[-+−×÷=]", match) or follows(r"[+−×÷=/^$€£¥₺₣₹] ?", match):
         return match[0]
-    surely = precedes(_ERA, match) or follows(rf"\b(?:year|circa|since|A ?D|{_MONTH}(?: of| [a-z-]+)?),? ", match)
+    surely = precedes(_ERA, match) or follows(_BEFORE_A_YEAR, match)
     dated = follows(r"\b(?:in|during|until|early|late|mid|pre|post|act)[ -]", match) and not precedes(
         r" [a-z]+s\b(?<!as)", match
     )
     recent = "1500" < match[0] < "2040" and precedes(_NOT_A_COUNT, match)
     likely = recent and follows(r"\b(?:of|from|by|to|and|between|before|after|around) |[a-z)], |[a-z] \(", match)
-    return year(match[0]) if surely or dated or likely else match[0]
+    cited = (follows(rf"\({_NAME}(?: et al\.?)?,? |\w {_NAME} \(", match) and precedes(r"\)", match)) or (
+        follows(rf"\w {_NAME}, ", match) and precedes(r"\.?$", match)
+    )
+    return year(match[0]) if surely or dated or likely or cited else match[0]
 
 
 say_dates_and_times = Rules(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bgmbench.builders.speech.spoken.characters import UnspeakableError
 from bgmbench.builders.speech.spoken.numerals import cardinal
-from bgmbench.builders.speech.spoken.roman import ROMAN_VALUES
+from bgmbench.text.numbers import ROMAN_VALUES
 
 _OPTION = re.compile(r"\(([A-Z])\)(?: |$)")
 # A label left in the option's own text, as in "(B) (B) Rises". In "(C) (A) and (B)" it refers to another option.

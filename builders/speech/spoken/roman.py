@@ -4,9 +4,7 @@ import re
 
 from bgmbench.builders.speech.spoken.numerals import cardinal, ordinal
 from bgmbench.builders.speech.spoken.rules import Match, Rules, follows, precedes
-
-_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
-ROMAN_VALUES = {"X" * (value // 10) + _UNITS[value % 10]: value for value in range(1, 40)}
+from bgmbench.text.numbers import ROMAN_VALUES
 
 _NUMERAL = r"(?:[IVX]{1,7}|[ivx]{1,4})"
 _COUNTED = (
