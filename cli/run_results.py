@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from bgmbench.cli.console import notices, show, show_problems
 from bgmbench.schemas.errors import InputError
+from bgmbench.text.markup import time_span
 
 if TYPE_CHECKING:
     from bgmbench.eval import RunResult, Smoke
@@ -41,14 +42,14 @@ def show_examples(kind: str, lines: Sequence[str]) -> None:
 
 def _show_smoke(result: "RunResult", smoke: "Smoke") -> bool:
     show(
-        f"{result.folder}: the smoke test made {smoke.asked:,} requests in {_duration(smoke.seconds)}, and stored none."
+        f"{result.folder}: the smoke test made {smoke.asked:,} requests in {time_span(smoke.seconds)}, and stored none."
     )
     show_examples("to look at", smoke.doubtful)
     show_examples("failed", smoke.failures)
     audio = f"{result.missing_audio_minutes:,.1f} minutes of audio"
     show(f"The full run has {result.missing:,} requests to make, with {audio}.")
     if smoke.projected_seconds:
-        span = " to ".join(dict.fromkeys(map(_duration, smoke.projected_seconds)))
+        span = " to ".join(dict.fromkeys(map(time_span, smoke.projected_seconds)))
         show(f"  Time: roughly {span}, at this pace. With full batches, a server can be several times as fast.")
     for name, rate in {"Truncated": smoke.truncated, "Unparsed": smoke.unparsed}.items():
         if rate:
@@ -62,10 +63,3 @@ def _show_smoke(result: "RunResult", smoke: "Smoke") -> bool:
             [f"{result.folder}: --max-requests is used up, and the smoke test has {smoke.planned:,} requests"]
         )
     return not smoke.failures and smoke.asked == smoke.planned
-
-
-def _duration(seconds: float) -> str:
-    """To two figures, in the largest unit of which there are two."""
-    units = {"days": 86_400, "hours": 3600, "minutes": 60}
-    unit, size = next(((unit, size) for unit, size in units.items() if seconds >= 2 * size), ("s", 1))
-    return f"{float(f'{seconds / size:.2g}'):g} {unit}"

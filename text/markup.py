@@ -35,5 +35,7 @@ def byte_size(size: float) -> str:
 
 
 def time_span(seconds: float) -> str:
-    """A rough time in minutes or hours, such as `2.5 h`."""
-    return f"{seconds / 3600:,.1f} h" if seconds >= 5400 else f"{max(1, round(seconds / 60))} min"
+    """A rough time, such as `2.5 hours`: two figures, in the largest unit of which there are two."""
+    units = {"days": 86_400, "hours": 3600, "minutes": 60}
+    unit, size = next(((unit, size) for unit, size in units.items() if seconds >= 2 * size), ("s", 1))
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"

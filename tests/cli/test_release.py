@@ -202,7 +202,7 @@ def test_what_would_stop_the_official_models_is_named_at_once(release, hub, prog
     assert status == 1 and all(text in line for text, line in zip(expected, errors[:-1], strict=True))
     assert "is gated" in errors[0] and errors[-1].count("--model") == 5 and "nemotron" not in errors[-1]
     rows = {words[0]: " ".join(words[1:]) for line in out.splitlines() if (words := line.split())}
-    assert rows["voxtral-mini"] == f"1 10.0 GB 0.1 MB {REQUESTS} 1 min", "only Mistral's own format is counted"
+    assert rows["voxtral-mini"] == f"1 10.0 GB 0.1 MB {REQUESTS} 24 s", "only Mistral's own format is counted"
     assert rows["step-audio-r1.1"].startswith("4 unknown 0.3 MB") and "is not counted" in out
     assert not (tmp_path / "out").exists() and ("dataset", DATA) not in hub.repos
     assert not list(Path(constants.HF_HUB_CACHE).rglob("*.safetensors"))
