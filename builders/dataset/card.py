@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -15,11 +16,11 @@ from bgmbench.builders.dataset.layout import columns_for
 from bgmbench.hub.repositories import LICENCE_FILE
 from bgmbench.loaders.music import with_known_corpora
 from bgmbench.schemas import licences
-from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, RETAKES, TRACKS, WHITE_NOISE, Manifest
+from bgmbench.schemas.dataset import CARD, CLEAN, MIXES, RETAKES, TRACKS, WHITE_NOISE, Manifest, SpeechQuality
 from bgmbench.schemas.music import by_corpus, music_of
-from bgmbench.schemas.records import digest
+from bgmbench.schemas.records import Record, digest
 from bgmbench.schemas.suites import SUITES
-from bgmbench.text.markup import byte_size, markdown_text
+from bgmbench.text.markup import byte_size, markdown_text, time_span
 
 # These artists ask for these very words.
 CREDIT_WORDS = {
@@ -28,10 +29,26 @@ CREDIT_WORDS = {
 }
 
 
+class Figures(Record, frozen=True):
+    """What a build measures of one setting."""
+
+    seconds: float
+    stems_size: int
+    left_out: int
+    quality: SpeechQuality | None
+
+
+def figures_of(manifest: Manifest) -> dict[str, Figures]:
+    """By setting. Its stems are its speech and its mixes' parameters, as the tracks belong to all."""
+    left_out = Counter(row.setting for row in manifest.left_out)
+    sizes = {name: sum(shard.size for shard in manifest.stems if shard.setting == name) for name in manifest.settings}
+    return {name: Figures(s.seconds, sizes[name], left_out[name], s.quality) for name, s in manifest.settings.items()}
+
+
 def with_card(manifest: Manifest) -> tuple[Manifest, bytes]:
     """The card, and the manifest with the card's checksum in it."""
     header = yaml.safe_dump(metadata(manifest), sort_keys=False, allow_unicode=True)
-    card = f"---\n{header}---\n\n{card_text(manifest)}".encode()
+    card = f"---\n{header}---\n\n{card_text(manifest, figures_of(manifest))}".encode()
     return replace(manifest, documents=manifest.documents | {CARD: hashlib.sha256(card).hexdigest()}), card
 
 
@@ -54,8 +71,8 @@ def metadata(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def card_text(manifest: Manifest) -> str:
-    """The card's Markdown, without the header."""
+def card_text(manifest: Manifest, figures: Mapping[str, Figures]) -> str:
+    """The card's Markdown, without the header. A setting that has no figures gets empty cells."""
     music = [track for track in manifest.tracks if track.genre != WHITE_NOISE]
     mixed = [name for name, setting in manifest.settings.items() if setting.mixed]
     return (
@@ -63,6 +80,7 @@ def card_text(manifest: Manifest) -> str:
         .get_template("additions.md.jinja" if manifest.base else "card.md.jinja")
         .render(
             m=manifest,
+            figures=figures,
             recipe=manifest.recipe,
             suite=SUITES.get(manifest.recipe.suite or ""),
             music=music,
@@ -94,7 +112,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
-    templates.filters["equal_shares"] = _equal_shares
+    templates.filters |= {"equal_shares": _equal_shares, "duration": time_span}
     return templates
 
 

@@ -1,18 +1,28 @@
-"""The official recipe's card before anything is built: `python -m bgmbench.builders.dataset.official_card`."""
+"""The official recipe's card, without a build: `python -m bgmbench.builders.dataset.official_card [DATASET]`.
+
+Its figures are those of the last full build, kept beside this file. Naming a dataset replaces them by its own.
+"""
+
+import sys
+from pathlib import Path
+
+import msgspec
 
 from bgmbench.builders.backgrounds.tracks import recordings_of
-from bgmbench.builders.dataset.card import card_text
+from bgmbench.builders.dataset.card import Figures, card_text, figures_of
 from bgmbench.builders.recipes.reading import BUILT_IN, read_recipe
+from bgmbench.loaders.dataset import open_dataset
 from bgmbench.schemas.dataset import DATASET_FORMAT, Manifest, Setting, Track
 from bgmbench.schemas.errors import Problems
 from bgmbench.schemas.licences import forbids_adaptations
 
+FIGURES = Path(__file__).with_name("official_figures.json")
 SPEECH_BAND_SPAN_DB = 13.3
 """What a build measures. It is here because this card is written without the recordings."""
 
 
 def official_card() -> str:
-    """The card's text as a public release would have it, less the figures that only a build can measure."""
+    """The card's text as a public release would have it."""
     problems = Problems()
     file = read_recipe("official", problems)
     settings = {
@@ -36,8 +46,11 @@ def official_card() -> str:
         tracks=tracks,
         speech_band_span_db=SPEECH_BAND_SPAN_DB,
     )
-    return card_text(unbuilt)
+    return card_text(unbuilt, msgspec.json.decode(FIGURES.read_bytes(), type=dict[str, Figures]))
 
 
 if __name__ == "__main__":
+    for dataset in sys.argv[1:]:
+        measured = msgspec.json.encode(figures_of(open_dataset(dataset).manifest))
+        FIGURES.write_bytes(msgspec.json.format(measured, indent=1) + b"\n")
     print(official_card(), end="")

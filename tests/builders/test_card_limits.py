@@ -8,6 +8,7 @@ from bgmbench.builders.backgrounds.tracks import recorded, speech_band_span
 from bgmbench.builders.dataset.official_card import SPEECH_BAND_SPAN_DB, official_card
 from bgmbench.builders.jobs.cache import Cache
 from bgmbench.builders.jobs.workers import Workers
+from bgmbench.loaders.dataset import open_dataset
 from bgmbench.loaders.music import OFFICIAL, read_recordings
 from bgmbench.schemas.errors import Problems
 from bgmbench.schemas.progress import silent
@@ -39,3 +40,13 @@ def test_the_official_span_is_that_of_the_recordings(shared, tmp_path):
     ]
     tracks = recorded(ends, shared / "sources", Cache(tmp_path), Workers.start(1, silent), problems)
     assert speech_band_span(tracks) == SPEECH_BAND_SPAN_DB
+
+
+def test_the_card_gives_each_settings_length_and_size(tiny):
+    card, setting = (tiny / "README.md").read_text(), next(iter(open_dataset(tiny).manifest.settings))
+    items, files = (
+        open_dataset(tiny).items(setting),
+        [*tiny.glob(f"data/clean/{setting}/*"), *tiny.glob(f"data/mixes/{setting}/*")],
+    )
+    lengths, size = [item.clip_ends[-1] / RATE for item in items], sum(file.stat().st_size for file in files)
+    assert f"| `{setting}` | {len(lengths)} | 0 | {sum(lengths):.2g} s | {size / 1e6:.1f} MB |" in card

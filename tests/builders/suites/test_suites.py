@@ -35,7 +35,7 @@ def test_a_suites_record_folder_recipe_and_card_agree(suite, tiny):
     recipe = read_recipe(suite.name, problems := Problems()).recipe
     assert (recipe.suite, list(recipe.settings), problems) == (suite.name, list(made.tasks), [])
 
-    card = card_text(checked(replace(open_dataset(tiny).manifest, recipe=recipe)))
+    card = card_text(checked(replace(open_dataset(tiny).manifest, recipe=recipe)), {})
     for other in SUITES.values():
         assert {text in card for text in (other.description, *other.limits)} == {other is suite}
 
