@@ -13,13 +13,14 @@ _SECOND_LABEL = re.compile(r"\(([A-E])\) \(?([A-E])\) +(?!(?:and|or|only|but)\b|
 _ROMAN_LABEL = re.compile(r"[(\[]?([IVX]{1,6}|[ivx]{1,6})(?:\.\]?|\))(?: |$)")
 _NUMBER_LABEL = re.compile(r"\(?(\d{1,2})[.)] (?![-+*/×÷=^])")
 _BULLET = re.compile(r"[-•] ")
+_ONE_WORD_OPTIONS = re.compile(r"(?im)^(options:) *((?:\r?\n[-•] [a-z]+ *(?=\r?$)){2,}+)(?!\r?\n[-•] )")
 _TABLE_ROW = re.compile(r"^\|.*\|$|[^\s.?!:,)](?:\t|  )\s*+[-$]?\d|(?<!\S)[\d.,%$]++ [\d.,%$]*\d%? [$\d][\d.%]*+$")
 _PROGRAM_LINE = re.compile(r"(?:def|for|while|if|elif|else)\b.*:$|(?:if|for|while) ?\(|(?:IF|ELSE|REPEAT|FOR EACH)\b")
 
 
 def labelled_lines(text: str) -> Iterator[tuple[str, str]]:
     """Each line as its spoken label ("Option A", or "" if it has none) and the rest of its text."""
-    lines = [line.strip() for line in text.splitlines()]
+    lines = [line.strip() for line in _ONE_WORD_OPTIONS.sub(_as_one_sentence, text).splitlines()]
     _refuse_layout(lines)
     next_option = "A"
     listing_options = False
@@ -40,6 +41,12 @@ def labelled_lines(text: str) -> Iterator[tuple[str, str]]:
             yield "", line
             continue
         yield label, line[found.end() :]
+
+
+def _as_one_sentence(options: re.Match[str]) -> str:
+    """The voice garbles a word that stands alone: "No." comes out like "Now."."""
+    *others, last = options[2].split()[1::2]
+    return f"{options[1]} {', '.join(others)}, or {last}"
 
 
 def _subtracts(line: str) -> bool:

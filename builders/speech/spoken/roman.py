@@ -36,7 +36,10 @@ def _labels(match: Match) -> str:
 def _single(match: Match) -> str:
     if not (value := ROMAN_VALUES.get(match[0])):
         return match[0]
-    if len(match[0]) == 1:
+    if match[0] == "V":  # "volume V" is a letter, and so is the initial in "George V. Smith"
+        if not follows(rf"\b(?:episode|article|title|chapter|act) |{_RULERS}", match) or precedes(r"\. [A-Z]", match):
+            return match[0]
+    elif len(match[0]) == 1:
         # "The book I read" holds a pronoun, and "factor X" a letter.
         named = match[0] == "I" and follows(r"(?-i:[A-Z][a-z]+) |\b(?:type|phase|stage) ", match)
         if not named or precedes(r"'| (?:am|have|had|[a-z]+ed)\b", match):

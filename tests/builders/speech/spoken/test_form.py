@@ -161,3 +161,16 @@ def test_only_other_scripts_make_an_ifeval_prompt_unspeakable(shared):
         other_script = re.search("[\u0900-\u0e7f\u4e00-\u9fff]", row["prompt"])
         if "combination:repeat_prompt" not in row["instruction_id_list"] and not other_script:
             assert sentences(spoken_form(row["prompt"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Is it?\nOptions:\n- Yes\n- No\nReply.", "Is it? Options: Yes, or No. Reply."),
+        ("Is it?\r\nOptions:\r\n- valid \r\n- invalid", "Is it? Options: valid, or invalid."),
+        ("Options:\n- red\n- tan\n- blue", "Options: red, tan, or blue."),
+        ("Options:\n- red\n- tan\n- dark blue", "Options. red. tan. dark blue."),
+    ],
+)
+def test_one_word_options_are_one_sentence(text, said):
+    assert spoken_form(text) == said
