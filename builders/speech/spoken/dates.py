@@ -13,6 +13,7 @@ _BEFORE_A_TIME = r"\b(?:at|by|from|until|till|before|after|around|since|(?:it|ti
 _AFTER_A_TIME = r" (?:in the (?:morning|afternoon|evening)|at night|noon|midnight|tonight|today|tomorrow)\b"
 _ERA = r" (?:B ?C(?: ?E)?|C ?E|A ?D)\b"
 _BEFORE_A_YEAR = rf"\b(?:year|circa|since(?: at least)?|A ?D|{_MONTH}(?: of| [a-z-]+)?),? "
+_A_WORK = r"(?: [a-z]+)? (?:[A-Z][a-z]|(?:paper|book|novel|film|movie|song|album|study|report|program|election)\b)"
 _NAME = r"(?-i:[A-Z][a-z]+)"
 _NOT_A_COUNT = (
     r"$|[.,;:?!)']| (?:[A-Z(]|(?:and|or|to|the|a|an|in|on|at|by|with|for|when|that|was|were|is|he|she|it|they)\b)"
@@ -88,7 +89,10 @@ def _year(match: Match) -> str:
     cited = (follows(rf"\({_NAME}(?: et al\.?)?,? |\w {_NAME} \(", match) and precedes(r"\)", match)) or (
         follows(rf"\w {_NAME}, ", match) and precedes(r"\.?$", match)
     )
-    return year(match[0]) if surely or dated or likely or cited else match[0]
+    describes = (
+        re.fullmatch(r"19\d[1-9]", match[0]) and follows(r"(?:\ba|\bthe|'s) ", match) and precedes(_A_WORK, match)
+    )
+    return year(match[0]) if surely or dated or likely or cited or describes else match[0]
 
 
 say_dates_and_times = Rules(
