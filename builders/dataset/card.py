@@ -35,6 +35,7 @@ class Figures(Record, frozen=True):
     seconds: float
     stems_size: int
     left_out: int
+    """Entries of the manifest, of which some stand for many rows."""
     quality: SpeechQuality | None
 
 

@@ -1,6 +1,6 @@
 """The official recipe's card, without a build: `python -m bgmbench.builders.dataset.official_card [DATASET]`.
 
-Its figures are those of the last full build, kept beside this file. Naming a dataset replaces them by its own.
+Its figures are from a full build, and are kept beside this file. Naming a dataset replaces those of its settings.
 """
 
 import sys
@@ -46,11 +46,15 @@ def official_card() -> str:
         tracks=tracks,
         speech_band_span_db=SPEECH_BAND_SPAN_DB,
     )
-    return card_text(unbuilt, msgspec.json.decode(FIGURES.read_bytes(), type=dict[str, Figures]))
+    return card_text(unbuilt, _kept_figures())
+
+
+def _kept_figures() -> dict[str, Figures]:
+    return msgspec.json.decode(FIGURES.read_bytes(), type=dict[str, Figures])
 
 
 if __name__ == "__main__":
     for dataset in sys.argv[1:]:
-        measured = msgspec.json.encode(figures_of(open_dataset(dataset).manifest))
+        measured = msgspec.json.encode(_kept_figures() | figures_of(open_dataset(dataset).manifest))
         FIGURES.write_bytes(msgspec.json.format(measured, indent=1) + b"\n")
     print(official_card(), end="")
