@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from bgmbench.builders.dataset.card import figures_of
 from bgmbench.builders.recipes.reading import read_recipe
 from bgmbench.loaders.dataset import open_dataset
 from bgmbench.schemas.errors import Problems
@@ -38,10 +39,11 @@ def main(sources: str, out: str, *settings: str) -> None:
         options = ["--settings", name, "--stems-only", "--sources", sources, "--out", str(Path(out) / name)]
         minutes, together, largest = cost_of([sys.executable, "-m", "bgmbench.cli", "build", "official", *options])
         manifest = open_dataset(Path(out) / name).manifest
-        own, size = manifest.settings[name], sum(shard.size for shard in manifest.shards if shard.setting)
-        costs = f"{own.seconds / 3600:.1f} | {size / 1e9:.2f} | {minutes:.1f} | {together:.1f} | {largest:.1f}"
+        items, own = manifest.settings[name].items, figures_of(manifest)[name]
+        amounts = f"{items} | {own.seconds / 3600:.1f} | {own.stems_size / 1e9:.2f}"
+        costs = f"{minutes:.1f} | {together:.1f} | {largest:.1f}"
         flagged = own.quality.checked - own.quality.passed
-        print(f"| `{name}` | {own.items} | {costs} | {flagged} | {len(manifest.left_out)} |", flush=True)
+        print(f"| `{name}` | {amounts} | {costs} | {flagged} | {own.left_out} |", flush=True)
 
 
 if __name__ == "__main__":

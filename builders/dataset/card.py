@@ -112,8 +112,14 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"text": markdown_text, "size": byte_size, "licence": _licence_link, "address": _address}
-    templates.filters |= {"equal_shares": _equal_shares, "duration": time_span}
+    templates.filters |= {
+        "address": _address,
+        "duration": time_span,
+        "equal_shares": _equal_shares,
+        "licence": _licence_link,
+        "size": byte_size,
+        "text": markdown_text,
+    }
     return templates
 
 

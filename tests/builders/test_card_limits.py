@@ -43,10 +43,8 @@ def test_the_official_span_is_that_of_the_recordings(shared, tmp_path):
 
 
 def test_the_card_gives_each_settings_length_and_size(tiny):
-    card, setting = (tiny / "README.md").read_text(), next(iter(open_dataset(tiny).manifest.settings))
-    items, files = (
-        open_dataset(tiny).items(setting),
-        [*tiny.glob(f"data/clean/{setting}/*"), *tiny.glob(f"data/mixes/{setting}/*")],
-    )
-    lengths, size = [item.clip_ends[-1] / RATE for item in items], sum(file.stat().st_size for file in files)
+    card, dataset = (tiny / "README.md").read_text(), open_dataset(tiny)
+    setting = next(iter(dataset.manifest.settings))
+    lengths = [item.clip_ends[-1] / RATE for item in dataset.items(setting)]
+    size = sum(file.stat().st_size for config in ("clean", "mixes") for file in tiny.glob(f"data/{config}/{setting}/*"))
     assert f"| `{setting}` | {len(lengths)} | 0 | {sum(lengths):.2g} s | {size / 1e6:.1f} MB |" in card
