@@ -1,8 +1,10 @@
 """What the terminal shows. Results go to standard output; progress, notices and errors to standard error."""
 
 import logging
+import math
 import re
 import time
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -58,12 +60,26 @@ def show_notices() -> None:
 
 
 class _Pace(bars.ProgressColumn):
-    """Since the stage began. Rich's own estimate starts at the first step, which a batch makes absurdly fast."""
+    """Over the later half of the stage's time, because a resumed stage starts with a burst of cached steps.
+
+    Rich's own estimate starts at the first step, which a batch makes absurdly fast.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._steps_by = {0: 0.0}
+        """The steps that were done by the end of each second that had any."""
+
+    def mark(self, task: bars.Task) -> None:
+        self._steps_by[math.ceil(task.elapsed or 0)] = task.completed
 
     def render(self, task: bars.Task) -> Text:
-        if not (task.completed and task.elapsed and task.remaining):
+        if not (task.elapsed and task.remaining):
             return Text("")
-        speed = task.completed / task.elapsed
+        seconds = list(self._steps_by)
+        since = seconds[bisect(seconds, task.elapsed / 2) - 1]
+        if not (speed := (task.completed - self._steps_by[since]) / (task.elapsed - since)):
+            return Text("")
         rate = f"{speed:,.1f}/s" if speed >= 1 else f"{60 * speed:.1f}/min"
         return Text(f"{rate}, {timedelta(seconds=round(task.remaining / speed))} left")
 
@@ -76,30 +92,31 @@ def progress_bars() -> Iterator[Progress]:
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
-        _Pace(),
     )
     current: list[bars.Progress] = []
-    logged_at = time.monotonic()
+    logged_at, pace = time.monotonic(), _Pace()
 
     def close() -> None:
         while current:
             current.pop().stop()
 
     def advance(stage: str, done: int, total: int) -> None:
-        nonlocal logged_at
+        nonlocal logged_at, pace
         if not done or not current:
             close()
-            current.append(bars.Progress(*columns, console=notices))
+            pace = _Pace()
+            current.append(bars.Progress(*columns, pace, console=notices))
             current[0].add_task(_printable(stage), total=total)
             current[0].start()
         [task] = current[0].tasks
         current[0].update(task.id, completed=done, description=_printable(stage))
+        pace.mark(task)
         is_tenth = total >= 100 and done and done * 10 // total > (done - 1) * 10 // total
         if done >= total:
             close()
         elif not notices.is_terminal and (is_tenth or time.monotonic() > logged_at + LOG_LINE_EVERY_S):
             logged_at = time.monotonic()  # a log file has no bar to watch
-            show(f"{stage}: {done:,} of {total:,}  {_Pace().render(task)}".rstrip(), notices)
+            show(f"{stage}: {done:,} of {total:,}  {pace.render(task)}".rstrip(), notices)
 
     try:
         yield advance
