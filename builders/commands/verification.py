@@ -10,7 +10,7 @@ import yaml
 
 from bgmbench.builders.dataset import shard_checks
 from bgmbench.builders.dataset.card import metadata
-from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.jobs.workers import MIXING_BYTES, Workers
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.dataset import Dataset, open_dataset
 from bgmbench.schemas.dataset import (
@@ -49,7 +49,7 @@ def verify(
     Traceback (most recent call last):
     bgmbench.schemas.errors.InputError: README.md: is missing; run the build again, or restore it
     """
-    opened, pool = open_dataset(dataset), Workers.start(workers, progress)
+    opened, pool = open_dataset(dataset), Workers.start(workers, progress, bytes_each=MIXING_BYTES)
     manifest = opened.manifest
     if unknown := [genre for genre in genres or () if genre not in manifest.genres]:
         raise InputError(f"{dataset}: has no genre `{unknown[0]}`; {suggest(unknown[0], manifest.genres)}")

@@ -18,7 +18,8 @@ from bgmbench.schemas.progress import Progress, counted
 
 T = TypeVar("T")
 MOST_BY_DEFAULT = 16
-BYTES_EACH = 4e9  # with a voice and Whisper, on the longest official items
+SPEAKING_BYTES = 4e9  # of a worker with a voice and Whisper, on the longest official items
+MIXING_BYTES = 1e9
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Workers:
     ray: RayNodes | None = None
 
     @staticmethod
-    def start(count: int | None, progress: Progress, ray: str | None = None) -> "Workers":
+    def start(
+        count: int | None, progress: Progress, ray: str | None = None, bytes_each: float = SPEAKING_BYTES
+    ) -> "Workers":
         """Local processes, or those of the Ray cluster at the address `ray`.
 
         A build that passes `ray` calls `require_shared` before its first job, and needs nothing else.
@@ -38,7 +41,7 @@ class Workers:
         if count is not None and count < 1:
             raise InputError(f"--workers is {count}; give 1 or more")
         if ray is None:
-            room = max(1, round(psutil.virtual_memory().total / BYTES_EACH))
+            room = max(1, round(psutil.virtual_memory().total / bytes_each))
             return Workers(count or min(joblib.cpu_count(), room, MOST_BY_DEFAULT), progress)
         nodes = RayNodes.join(ray)
         return Workers(count or nodes.cores, progress, nodes)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.jobs.workers import MIXING_BYTES, Workers
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.progress import silent
 
@@ -17,6 +17,12 @@ def test_by_default_the_workers_fit_the_cores_and_the_memory(monkeypatch, cores,
     monkeypatch.setattr("joblib.cpu_count", lambda: cores)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 1e9))
     assert (Workers.start(None, silent).count, Workers.start(20, silent).count) == (count, 20)
+
+
+def test_more_workers_fit_where_they_only_mix(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=8e9))
+    assert Workers.start(None, silent, bytes_each=MIXING_BYTES).count == 8
 
 
 def test_a_killed_worker_gets_one_line():
