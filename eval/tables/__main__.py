@@ -21,7 +21,7 @@ cannot fill has no file.
 
 def page() -> str:
     sections = (
-        f"## `{name}`\n\n**{table.title}.** A row for each {table.each}. {table.caption}\n\n"
+        f"## `{name}`\n\n**{table.title}** · A row for each {table.each}. {table.caption}\n\n"
         f"Columns: {', '.join(f'`{column}`' for column in table.columns)}.\n"
         for name, table in TABLES.items()
     )
