@@ -1,6 +1,7 @@
 """Commands, progress bars and error messages."""
 
 import io
+import os
 import sys
 
 from bgmbench.cli import console
@@ -11,6 +12,8 @@ from bgmbench.schemas.errors import InputError
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a result must print in any locale
+    if not console.notices.is_terminal:  # the Hub would draw a bar into the log for each file that it uploads
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     console.show_notices()
     try:
         app()

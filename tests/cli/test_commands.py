@@ -46,3 +46,10 @@ def test_users_text_in_a_message_stays_text(tmp_path):
     assert (
         r"repeats the id `[/bold]\x1b[2J`" in command("build", recipe, "--out", tmp_path / "out", "--workers", 1).stderr
     )
+
+
+def test_a_log_file_gets_none_of_the_hubs_bars(tiny, hub, monkeypatch):
+    monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
+    done = command("publish", tiny, "lab/bench", "--version", "1.0.0")
+    assert "lab/bench@v1.0.0 is ready" in done.stdout
+    assert "%|" not in done.stderr
