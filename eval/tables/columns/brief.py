@@ -32,7 +32,14 @@ _CHANGE_AND_FLIPS = (
     EXCESS_FLIP_PP.with_interval("Excess, 95%"),
 )
 PAIRED = in_brief(
-    PAIRS, *ACCURACIES, BENEFIT_PCT, HARM_PCT, *_CHANGE_AND_FLIPS, LOST_PP, REPEAT_FLIP_PCT, NOISE_FLIP_PCT
+    PAIRS,
+    *ACCURACIES,
+    BENEFIT_PCT,
+    HARM_PCT,
+    *_CHANGE_AND_FLIPS,
+    LOST_PP.with_interval(),
+    REPEAT_FLIP_PCT,
+    NOISE_FLIP_PCT,
 )
 """The figures of a setting in the terminal."""
 RANKED = in_brief(

@@ -120,6 +120,19 @@ def test_unreadable_responses_are_a_warning_only_if_clean_speech_has_them_too(tm
     assert "could be read in 20% of the responses of m in the set quiz" in said
 
 
+@pytest.mark.parametrize(("known", "has_interval"), [(20, True), (4, False)])
+def test_the_terminal_shows_whether_lost_answers_have_an_interval(tmp_path, capsys, known, has_interval):
+    def reply(key, number):
+        is_lost = key.condition.startswith(("jazz", "rock")) and number % 4 == 0
+        return number if number < known and not is_lost else -1
+
+    result = report(write_run(tmp_path / "run", reply, items=20), tmp_path / "out", audio=False)
+    show_report(result)
+    [(low, high)] = cells(result.summary, "lost_lo", "lost_hi")
+    interval = f"{low:+.1f} to {high:+.1f}" if has_interval else "–"
+    assert f" +25.0 {interval} " in " ".join(capsys.readouterr().out.split())
+
+
 def test_synthetic_music_is_said_in_the_introduction_and_is_no_warning(tmp_path):
     made = write_run(tmp_path / "run", lambda key, number: number, items=2)
     description = json.loads((made / "run.json").read_text())
