@@ -89,6 +89,7 @@ class PiperSpeaker:
             ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
             noise = {name: chance.standard_normal(NOISE_LENGTH, np.float32) for name in self._noise_inputs}
             inputs = {"input": ids, "input_lengths": np.array([ids.size], np.int64)} | self._fixed | noise
+            return_freed_memory()  # it grows to 0.7 GB, and a long sentence's tensors would come on top
             pieces.append(self._voice.session.run(None, inputs)[0].ravel())
         return resample(np.concatenate(pieces), self._voice.config.sample_rate)
 
@@ -118,7 +119,7 @@ def _session(model: Path, device: str) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # more threads give other samples
     options.enable_cpu_mem_arena = False  # each voice would keep the gigabyte that its longest sentence took
     if device == "cpu":
-        options.enable_mem_pattern = False
+        options.enable_mem_pattern = options.enable_mem_reuse = False  # both keep tensors long after their last use
         return onnxruntime.InferenceSession(model, options, providers=[CPU])
     onnxruntime.preload_dlls()  # CUDA's libraries, from torch's packages
     options.use_deterministic_compute = True
