@@ -1,7 +1,7 @@
 """The official recipe's card, without a build: `python -m bgmbench.builders.dataset.official_card [DATASET]`.
 
-Its figures are from a build with `--stems-only`, and are kept beside this file. Naming a dataset replaces them.
-The sizes of a build with `--items` are scaled up to the whole recipe.
+Its figures are from a build of every public setting with `--stems-only`, and are kept beside this file. Naming a
+dataset replaces them.
 """
 
 import sys
@@ -16,7 +16,7 @@ from bgmbench.builders.dataset.lite import TRACKS_PER_ITEM
 from bgmbench.builders.dataset.unbuilt import unbuilt_manifest, unbuilt_setting
 from bgmbench.builders.recipes.reading import BUILT_IN, read_recipe
 from bgmbench.loaders.dataset import open_dataset
-from bgmbench.schemas.dataset import ITEMS_PER_SHARD, LITE, Manifest, Voice
+from bgmbench.schemas.dataset import Voice
 from bgmbench.schemas.errors import Problems
 from bgmbench.schemas.licences import forbids_adaptations
 
@@ -51,32 +51,8 @@ def official_card() -> str:
     return card_text(manifest, figures)
 
 
-def whole_figures(sample: Manifest, items: dict[str, int]) -> Figures:
-    """Returns a build's figures, with the sizes that it would have with so many `items` of each setting."""
-    whole = figures_of(_grown(sample, items))
-    first_files = {
-        name: max(setting.items, min(items[name], ITEMS_PER_SHARD)) for name, setting in sample.settings.items()
-    }
-    item_stems = figures_of(_grown(sample, first_files)).downloads.item_stems
-    return replace(whole, downloads=replace(whole.downloads, item_stems=item_stems))
-
-
-def _grown(sample: Manifest, items: dict[str, int]) -> Manifest:
-    growth = {name: items[name] / setting.items for name, setting in sample.settings.items()}
-    settings = {name: replace(each, seconds=each.seconds * growth[name]) for name, each in sample.settings.items()}
-    shards = tuple(
-        replace(shard, size=round(shard.size * growth[shard.setting]))
-        if shard.setting and shard.config != LITE
-        else shard
-        for shard in sample.shards
-    )
-    return replace(sample, settings=settings, shards=shards)
-
-
 if __name__ == "__main__":
     for dataset in sys.argv[1:]:
-        settings = read_recipe("official", Problems()).recipe.settings
-        items = {name: options.items or 0 for name, options in settings.items()}
-        measured = msgspec.json.encode(whole_figures(open_dataset(dataset).manifest, items))
+        measured = msgspec.json.encode(figures_of(open_dataset(dataset).manifest))
         FIGURES.write_bytes(msgspec.json.format(measured, indent=1) + b"\n")
     print(official_card(), end="")

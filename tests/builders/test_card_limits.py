@@ -1,14 +1,15 @@
 """The figures under "Limits" on a dataset's card."""
 
+import json
+
 import numpy as np
-import pytest
 import soundfile
 
 from bgmbench.builders import build
 from bgmbench.builders.backgrounds.tracks import recorded, speech_band_span
-from bgmbench.builders.dataset.figures import figures_of
-from bgmbench.builders.dataset.official_card import SPEECH_BAND_SPAN_DB, official_card, whole_figures
+from bgmbench.builders.dataset.official_card import FIGURES, SPEECH_BAND_SPAN_DB, official_card
 from bgmbench.builders.jobs.workers import Workers
+from bgmbench.builders.recipes.reading import read_recipe
 from bgmbench.loaders.cache import Cache
 from bgmbench.loaders.dataset import open_dataset
 from bgmbench.loaders.music import OFFICIAL, read_recordings
@@ -34,17 +35,11 @@ def test_the_official_card_has_each_figure_once():
     assert [card.count(text) for text in figures] == [1, 1, 1, 1]
 
 
-def test_a_samples_sizes_are_scaled_up_but_for_the_tracks(tiny):
-    manifest = open_dataset(tiny).manifest
-    built, (name, setting) = figures_of(manifest), next(iter(manifest.settings.items()))
-    assert whole_figures(manifest, {name: each.items for name, each in manifest.settings.items()}) == built
-    whole = whole_figures(manifest, dict.fromkeys(manifest.settings, 300))
-    growth, tracks = 300 / setting.items, built.downloads.tracks
-    assert whole.settings[name].seconds == pytest.approx(growth * setting.seconds)
-    assert whole.downloads.part == pytest.approx(growth * built.downloads.part, abs=10)
-    assert whole.downloads.tracks == tracks
-    first_file = whole.downloads.item_stems - tracks  # 100 of the 300 items
-    assert first_file == pytest.approx(whole.settings[name].stems_size / 3, abs=10)
+def test_the_official_figures_are_from_every_item_of_the_public_settings():
+    measured = json.loads(FIGURES.read_text())["settings"]
+    settings = read_recipe("official", Problems()).recipe.settings
+    public = {name: options.items for name, options in settings.items() if not name.startswith("gsm_symbolic")}
+    assert {name: figures["quality"]["checked"] for name, figures in measured.items()} == public
 
 
 def test_the_official_span_is_that_of_the_recordings(shared, tmp_path):

@@ -34,6 +34,7 @@ _respell = Rewriter(
     (r"(?<![\w'-])xi\b", "zye"),  # not Roman eleven
     (r"(?<![\w'-])(?:[a-z]{2}|[A-Z]{2}|[AEIU][xyz])(?![\w'-])", _pair_of_letters),
     (r"(?<![\w'-])[Aa](?![\w'-])", _letter_or_article),
+    (r"\b[Cc]ommas\b", "kommuzz"),  # with its usual weak ending, it is often heard as "commerce"
     (r"\bOption O:", "Option, O:"),  # run together, it is "optional"
     (r"\bclose(?= (?:parenthesis|square bracket|curly brace|(?:double )?angle bracket))", "cloze"),
 )

@@ -33,6 +33,10 @@ def test_xi_is_not_roman_eleven(phonemes):
     assert phonemes(piper_input("xi")) == "zaɪ"
 
 
+def test_commas_does_not_end_like_commerce(phonemes):
+    assert phonemes(piper_input("Commas")) == phonemes(piper_input("commas")) == "kɑːmʌz"
+
+
 def test_nothing_is_read_as_phonemes():
     assert "[[" not in piper_input("Say [[[hello]]] twice.")
 
