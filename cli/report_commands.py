@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bgmbench.cli import options, paths
-from bgmbench.cli.console import show
+from bgmbench.cli.console import progress_bars, show
 
 GATE_EXITS = {"failed": 3, "inconclusive": 4}
 Scorer = Annotated[
@@ -49,17 +49,19 @@ def report(
     from bgmbench import eval
     from bgmbench.cli.results import show_report
 
-    result = eval.report(
-        runs,
-        out,
-        dataset=dataset or (),
-        audio=not no_audio,
-        fail_if=fail_if or (),
-        by=by or (),
-        scorer=scorer,
-        private=private,
-        local=local,
-    )
+    with progress_bars() as progress:
+        result = eval.report(
+            runs,
+            out,
+            dataset=dataset or (),
+            audio=not no_audio,
+            fail_if=fail_if or (),
+            by=by or (),
+            scorer=scorer,
+            private=private,
+            local=local,
+            progress=progress,
+        )
     show_report(result)
     for row in result.tables["scorer"]:
         show(f"Graded by the scorer {row['scorer']}.")

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 CHARACTERS_PER_SECOND = 13.5  # with the pauses
 # CPU seconds for one second of audio. The first two add up to the rate of the official build in docs/measurements.md.
-SPEAKING, CHECKING, MIXING, ENCODING = 0.1, 0.07, 0.0001, 0.0003
+SPEAKING, CHECKING, MIXING, ENCODING = 0.11, 0.08, 0.0001, 0.0003
 # CPU seconds that each worker spends before its first item. They are a good part of a small build.
 LOADING_A_VOICE, LOADING_WHISPER = 2, 7
 

@@ -27,6 +27,7 @@ from bgmbench.eval.tables.effects.groups import unused_labels
 from bgmbench.eval.tables.findings import findings
 from bgmbench.schemas.dataset import Track
 from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.progress import Progress, silent
 
 logger = logging.getLogger(__name__)
 Paths = str | Path | Sequence[str | Path]
@@ -64,6 +65,7 @@ def report(
     scorer: str | ScoreFunction | None = None,
     private: bool = False,
     local: bool = False,
+    progress: Progress = silent,
 ) -> Report:
     """Grades the runs' responses, and writes `index.html`, tables, figures, methods and `pairs.parquet` to `out`.
 
@@ -92,7 +94,7 @@ def report(
     hidden = [panel for panel in inputs.panels + inputs.unreferenced if private or panel.setting in sharing.withheld]
     stand_ins = StandIns.of(hidden, sharing.withheld_tracks)
     tracks = {name: stand_ins.for_track(track) for name, track in stems.tracks.items()}
-    found = _findings(inputs, tracks, stems.features())
+    found = _findings(inputs, tracks, stems.features(progress))
     found, described, explorer = stand_ins.in_tables(found), [run for run, _ in inputs.runs], None
     if private:
         described = list(map(without_text, described))

@@ -22,6 +22,7 @@ from bgmbench.schemas import licences
 from bgmbench.schemas.code import code_digest
 from bgmbench.schemas.dataset import CLEAN, INPUT_SHA256, Manifest, Track
 from bgmbench.schemas.errors import InputError
+from bgmbench.schemas.progress import Progress, counted, silent
 from bgmbench.schemas.run import IMPORTED, Key, Run
 
 WITHOUT = "so questions, clips or acoustic features are left out; name the run's dataset with --dataset"
@@ -86,14 +87,19 @@ class Stems:
                 found |= {item.input_sha256(item.speech_sha256): item.instruction for item in items}
         return found
 
-    def features(self) -> dict[str, Features]:
+    def features(self, progress: Progress = silent) -> dict[str, Features]:
         """Of each asked track whose audio can be had, by its id."""
-        found: dict[str, Features] = {}
+        loops = self._asked_loops()
+        names = counted(loops, len(loops), "Measuring tracks", progress)
+        return {name: _features(loops[name]) for name in names}
+
+    def _asked_loops(self) -> dict[str, Samples]:
+        found: dict[str, Samples] = {}
         for dataset in self.datasets:
             with self._optional():
                 for name, loop in dataset.loops().items() if len(found) < len(self.tracks) else ():
                     if name in self.tracks and name not in found and sha256(loop) == self.tracks[name].audio_sha256:
-                        found[name] = _features(loop)
+                        found[name] = loop
         return found
 
     def clips(self, run: Run, hashes: Mapping[Key, str]) -> dict[Key, bytes]:

@@ -190,3 +190,10 @@ def test_few_tracks_have_features_too_and_each_is_measured_once(tiny, tmp_path, 
     monkeypatch.setattr(stems, "features_of", lambda loop: measured.append(loop) or features_of(loop))
     first, second = (stems.Stems.find(inputs, ()).features() for _ in range(2))
     assert len(first) == len(measured) == 3 and repr(first) == repr(second)
+
+
+def test_a_report_shows_its_progress_through_the_tracks(tiny, tmp_path):
+    run(tiny, listener(tiny), tmp_path / "run", items=1)
+    steps = []
+    report(tmp_path / "run", tmp_path / "out", progress=lambda *step: steps.append(step))
+    assert steps == [("Measuring tracks", done, 3) for done in range(4)]
