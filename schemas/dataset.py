@@ -165,6 +165,8 @@ LocalCells = dict[str, dict[str, dict[str, str]]]
 """By setting, item and column, the cells of the user's columns that are not shared."""
 RetakeNames = dict[str, dict[str, tuple[str, ...]]]
 """By setting and item, the conditions under which it was spoken again."""
+RECORDING, NO_VOICE = "recording", "none"
+"""An item's `voice` if its speech was recorded, and if it has no speech."""
 LiteTracks = dict[str, dict[str, tuple[str, ...]]]
 """By setting and item, the tracks under which the lite tier asks it."""
 LITE_CONTROLS = (CLEAN, PLACEBO)

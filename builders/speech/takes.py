@@ -18,7 +18,7 @@ from bgmbench.builders.speech.voices import ENGINES, speaker_of
 from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.hub.checkpoints import Checkpoint
 from bgmbench.loaders.cache import Cache
-from bgmbench.schemas.dataset import SpokenItem
+from bgmbench.schemas.dataset import RECORDING, SpokenItem
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.files import file_sha256
 from bgmbench.schemas.items import Clip, Item
@@ -188,7 +188,7 @@ class SpeechMaker:
     ) -> Take:
         clips = self.samples(voiced.item.clips, voiced, attempt)
         files = self.voice_at(voiced, attempt)
-        voice = files.voice.name if files else "recording"
+        voice = files.voice.name if files else RECORDING
         said = spoken_text(voiced.item.clips, voiced.item.language)
         spoken = described(voiced.item, clips, said, voiced.licence, voice, attempt, kept)
         return Take(spoken, partial(self.joined, voiced, attempt), first, fault)

@@ -20,7 +20,6 @@ from bgmbench.loaders.corpora import Corpus
 from bgmbench.loaders.downloads import Download, fetch
 from bgmbench.schemas.records import draw
 
-RECORDING = "recording"  # an item's `voice`
 FADE = count(0.02)
 LEVEL_SPREAD: Decibels = 9
 

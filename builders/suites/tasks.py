@@ -11,6 +11,7 @@ from bgmbench.builders.speech.spoken import spoken_form
 from bgmbench.builders.speech.takes import SpeechMaker
 from bgmbench.builders.speech.voices.files import VoiceFiles
 from bgmbench.hub.checkpoints import require_extra
+from bgmbench.schemas.dataset import NO_VOICE
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import Item
 from bgmbench.schemas.records import draw
@@ -30,7 +31,7 @@ class AudioItem:
     item: Item
     clips: Sequence[Samples]
     spoken_text: str = ""
-    voice: str = "none"
+    voice: str = NO_VOICE
     transcript: str | None = None
     """What Whisper heard of `spoken_text`, if it was asked."""
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from bgmbench.eval.protocol.strategies import PLAIN
 from bgmbench.eval.tables.columns.column import Column, points
 from bgmbench.eval.tables.columns.shared import VIEW
-from bgmbench.eval.tables.common.display import TWINS, listed, plain_zeros, way_of_asking
+from bgmbench.eval.tables.common.display import TWINS, at_snrs, plain_zeros, way_of_asking
 from bgmbench.eval.tables.common.rows import ALL, Row
 from bgmbench.eval.tables.common.table import BACKGROUND, Findings, Table
 from bgmbench.eval.tables.common.wording import reworded
@@ -63,10 +63,10 @@ def figure_note(table: Table, found: Findings) -> str:
     if table.across_snrs:
         return ""  # the SNR is its horizontal axis
     rows = table.rows_in(found)
-    snrs_db = sorted({row["snr_db"] for row in rows if row["snr_db"] is not None}, reverse=True)
+    snrs_db = {row["snr_db"] for row in rows if row["snr_db"] is not None}
     if snrs_db:
         aside = ", where there is any," if any(row["snr_db"] is None for row in rows) else ""
-        note = f"{found.sound.capitalize()}{aside} at {listed([f'{snr_db:+g}' for snr_db in snrs_db])} dB SNR"
+        note = f"{found.sound.capitalize()}{aside} {at_snrs(snrs_db)}"
     elif table.per_view or "pairs" in table.types:
         note = "SNR not stated"
     else:

@@ -8,6 +8,7 @@ import numpy as np
 from bgmbench.audio.samples import at_peak, level, sha256
 from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task, UnfairError
 from bgmbench.loaders.suites.mugen import MugenTask, open_task
+from bgmbench.schemas.dataset import RECORDING
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import Clip, Item, clip_choices
 from bgmbench.schemas.licences import LOCAL_ONLY
@@ -55,4 +56,4 @@ def _items(source: MugenTask, context: ProblemContext) -> list[AudioItem]:
         category=source.dimension,
         candidates=len(row.candidates),
     )
-    return [AudioItem(item, clips, voice="recording")]
+    return [AudioItem(item, clips, voice=RECORDING)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from bgmbench.audio.samples import Decibels, Samples, count, level
 from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, UnfairError
+from bgmbench.schemas.dataset import NO_VOICE
 from bgmbench.schemas.items import Clip, Item, clip_choices
 
 SIZES = (2, 3, 4, 5)
@@ -22,7 +23,7 @@ class Sound(NamedTuple):
 
     samples: Samples
     text: str = ""
-    voice: str = "none"
+    voice: str = NO_VOICE
     heard: str | None = None
 
 

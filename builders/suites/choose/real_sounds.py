@@ -12,10 +12,11 @@ import numpy as np
 
 from bgmbench.audio.samples import Decibels, Samples, count, frame_powers
 from bgmbench.builders.suites.choose.problems import CANDIDATES, SIZES, Sound, nested, padded
-from bgmbench.builders.suites.recorded import RECORDING, Cast, CorpusClip, RecordedTask, at_random_levels, faded
+from bgmbench.builders.suites.recorded import Cast, CorpusClip, RecordedTask, at_random_levels, faded
 from bgmbench.builders.suites.tasks import AudioItem, ProblemContext
 from bgmbench.loaders.corpora import ESC10
 from bgmbench.loaders.tasks.source import pinned
+from bgmbench.schemas.dataset import RECORDING
 
 SOUNDS = {
     "001 - Dog bark": "a dog",

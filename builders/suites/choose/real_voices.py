@@ -7,9 +7,10 @@ from pathlib import Path
 from bgmbench.builders.suites.ages import child_and_adults, speech_of
 from bgmbench.builders.suites.choose.problems import CANDIDATES, SIZES, Sound, nested, padded
 from bgmbench.builders.suites.emotions import equally_long, performances
-from bgmbench.builders.suites.recorded import RECORDING, Cast, RecordedTask, at_random_levels, speakers_in_turn
+from bgmbench.builders.suites.recorded import Cast, RecordedTask, at_random_levels, speakers_in_turn
 from bgmbench.builders.suites.tasks import AudioItem, ProblemContext
 from bgmbench.loaders.corpora import EMODB, SPEECHOCEAN
+from bgmbench.schemas.dataset import RECORDING
 
 
 def _anger_and_others(folder: Path, chance: random.Random) -> list[Cast]:

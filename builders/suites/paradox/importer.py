@@ -7,6 +7,7 @@ from bgmbench.builders.suites.tasks import AudioItem, ProblemContext, Task, Unfa
 from bgmbench.hub.snapshots import Snapshot
 from bgmbench.loaders.suites.voxparadox import CREDIT, Question, read_task
 from bgmbench.loaders.tables.hub import pinned
+from bgmbench.schemas.dataset import RECORDING
 from bgmbench.schemas.errors import InputError
 from bgmbench.schemas.items import LeftOut
 from bgmbench.schemas.licences import LOCAL_ONLY
@@ -38,6 +39,6 @@ def _make(snapshot: Snapshot, rows: Sequence[Question | LeftOut], context: Probl
         raise UnfairError(f"{row.item_id}: {row.reason}")
     file = str(snapshot.download(row.file_name))  # a failure here is the network's, and no reason to leave it out
     try:
-        return [AudioItem(row.item, [context.maker.recording(file)], voice="recording")]
+        return [AudioItem(row.item, [context.maker.recording(file)], voice=RECORDING)]
     except InputError as error:
         raise UnfairError(f"{row.item.item_id}: {str(error).replace(file, row.file_name).split('; ')[0]}") from None

@@ -16,9 +16,10 @@ from bgmbench.audio.samples import Samples, count
 from bgmbench.builders.suites.ages import ADULT, CHILD, child_and_adults, speech_of
 from bgmbench.builders.suites.emotions import equally_long, performances
 from bgmbench.builders.suites.paradox.twins import AGREES, dealt
-from bgmbench.builders.suites.recorded import RECORDING, Cast, RecordedTask, at_random_levels, speakers_in_turn
+from bgmbench.builders.suites.recorded import Cast, RecordedTask, at_random_levels, speakers_in_turn
 from bgmbench.builders.suites.tasks import AudioItem, ProblemContext
 from bgmbench.loaders.corpora import EMODB, SPEECHOCEAN
+from bgmbench.schemas.dataset import RECORDING
 from bgmbench.schemas.items import Clip, Item
 
 MARGIN = count(0.25)  # of silence at either end

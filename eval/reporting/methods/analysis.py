@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from bgmbench.eval.grading.grades import GRADER_VERSION
 from bgmbench.eval.reporting.inputs import Inputs
-from bgmbench.eval.reporting.methods.prose import counted
+from bgmbench.eval.reporting.methods.prose import with_noun
 from bgmbench.eval.reporting.methods.subjects import Subject
 from bgmbench.eval.stats.intervals import FEWEST_CLUSTERS, FEWEST_EXCEPTIONS, RESAMPLES
 from bgmbench.eval.stats.significance import LEVEL
@@ -29,7 +29,7 @@ def on_grading(subject: Subject, inputs: Inputs) -> Iterator[str]:
     if of_tables:
         yield "the scores in the table were graded outside bgmbench"
     if missing := sum(panel.music.missing for panel in of_tables):
-        yield f"we left out {counted(missing, 'pair')} with a missing score"
+        yield f"we left out {with_noun(missing, 'pair')} with a missing score"
     for run, grades in inputs.runs:
         if run is subject.run and (missing := grades["answered"].to_pylist().count(False)):
             yield f"we left out {missing:,} of {len(grades):,} responses, which failed or were never made"

@@ -9,9 +9,9 @@ from bgmbench.audio.levels import basis_named
 from bgmbench.eval.panels.panel import Column, Panel, grouped
 from bgmbench.eval.protocol.probes import ANSWER
 from bgmbench.eval.protocol.strategies import PLAIN, strategy_of
-from bgmbench.eval.reporting.methods.prose import at_snrs, cite, counted
+from bgmbench.eval.reporting.methods.prose import cite, with_noun
 from bgmbench.eval.reporting.methods.subjects import Subject
-from bgmbench.eval.tables.common.display import listed
+from bgmbench.eval.tables.common.display import at_snrs, listed
 from bgmbench.eval.tables.common.rows import rows_by
 from bgmbench.eval.tables.common.wording import sound_of
 from bgmbench.loaders.citations import STUDY
@@ -101,7 +101,7 @@ def _mixes(panels: Sequence[Panel], family: str) -> _Mixes | None:
 
 
 def _tracks_in_words(mixes: _Mixes, family: str, are_synthetic: bool) -> str:
-    pool = f"{counted(len(mixes.tracks), 'synthetic track' if are_synthetic else 'track')} of {sound_of([family])}"
+    pool = f"{with_noun(len(mixes.tracks), 'synthetic track' if are_synthetic else 'track')} of {sound_of([family])}"
     if mixes.genres > 1:
         pool += f" from {mixes.genres} genres"
     if len(mixes.tracks) == 1:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 
-from bgmbench.eval.tables.common.display import listed, typeset
+from bgmbench.eval.tables.common.display import listed
 from bgmbench.text.latex import breakable_latex_text
 from bgmbench.text.markup import markdown_text
 
@@ -64,16 +64,6 @@ def for_whom(clauses: Mapping[str, Iterable[str]]) -> list[str]:
     return sentences
 
 
-def counted(number: int, noun: str) -> str:
+def with_noun(number: int, noun: str) -> str:
     """Returns the number with its noun, such as `1 track` or `2,000 items`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def at_snrs(snrs_db: Iterable[float | None]) -> str:
-    """Returns a phrase such as `at +10 and −5 dB SNR`."""
-    given = set(snrs_db)
-    stated = [typeset(f"{snr_db:+g}") for snr_db in sorted((snr for snr in given if snr is not None), reverse=True)]
-    phrases = [f"at {listed(stated)} dB SNR"] if stated else []
-    if None in given:
-        phrases.append("at an SNR that was not recorded")
-    return " and ".join(phrases)

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bgmbench.eval.panels.panel import Panel
-from bgmbench.eval.reporting.methods.prose import cite, counted
+from bgmbench.eval.reporting.methods.prose import cite, with_noun
 from bgmbench.eval.tables.common.display import listed
 from bgmbench.eval.tables.common.rows import rows_by
 from bgmbench.loaders.citations import PIPER, SUITE_DESIGNS, WHISPER, credited_keys
-from bgmbench.schemas.dataset import Manifest
+from bgmbench.schemas.dataset import NO_VOICE, RECORDING, Manifest
 from bgmbench.schemas.run import IMPORTED, Run
 
 MOST_NAMED_SETTINGS, LONGEST_OPTION = 16, 200
-_RECORDING, _NO_VOICE = "recording", "none"
 _DECODINGS = {
     "greedy": "decoding was greedy",
     "temperature 0": "decoding was at temperature 0",
@@ -75,10 +74,10 @@ def on_generation(subject: Subject, is_private: bool) -> Iterator[str]:
     model = subject.run.model
     said = _DECODINGS.get(model.decoding, f"decoding was {model.decoding}")
     if model.max_tokens:
-        said += f", and an answer had a budget of {counted(model.max_tokens, 'token')}"
+        said += f", and an answer had a budget of {with_noun(model.max_tokens, 'token')}"
     yield said
     if model.thinking_tokens:
-        yield f"thinking had a further budget of {counted(model.thinking_tokens, 'token')}"
+        yield f"thinking had a further budget of {with_noun(model.thinking_tokens, 'token')}"
     elif model.thinking:
         yield "thinking before the answer was allowed"
     if model.options:
@@ -117,7 +116,7 @@ def on_items(subject: Subject) -> Iterator[str]:
     """Yields clauses on the settings, with their sizes and their sources."""
     sizes = {name: len(items) for name, items in rows_by(subject.items, lambda item: item[0]).items()}
     settings = list(dict.fromkeys(panel.setting for panel in subject.panels))
-    total = f"we asked {counted(sum(sizes.values()), 'item')}"
+    total = f"we asked {with_noun(sum(sizes.values()), 'item')}"
     if len(settings) == 1:
         yield f"{total} from the setting {settings[0]}{cite(*_sources(subject, settings))}"
     elif len(settings) > MOST_NAMED_SETTINGS:
@@ -140,19 +139,20 @@ def _sources(subject: Subject, settings: Sequence[str]) -> list[str]:
 def on_speech(subject: Subject) -> Iterator[str]:
     """Yields clauses on the voices and on the check of the speech. An old run records neither."""
     items = subject.run.items if subject.run else ()
-    voices = {name for item in items if item.voice for name in item.voice.split(", ")} - {_RECORDING, _NO_VOICE}
-    recorded = sum(item.voice == _RECORDING for item in items)
+    voices = {name for item in items if item.voice for name in item.voice.split(", ")} - {RECORDING, NO_VOICE}
+    recorded = sum(item.voice == RECORDING for item in items)
     if voices:
         engines = {voice.engine for manifest in subject.manifests.values() for voice in manifest.voices}
         engine = f" by Piper{cite(PIPER)}" if engines == {"piper"} else " by Coqui TTS" if engines == {"coqui"} else ""
         said = f"the speech was synthesised{engine} in the {'voices' if len(voices) > 1 else 'voice'} "
-        exception = f", except for {counted(recorded, 'item')} that used existing audio files" if recorded else ""
+        exception = f", except for {with_noun(recorded, 'item')} that used existing audio files" if recorded else ""
         recipes = [manifest.recipe for manifest in subject.manifests.values()]
         has_floor = any(recipe.voice and recipe.voice.noise_floor and not recipe.suite for recipe in recipes)
         yield said + listed(sorted(voices)) + (", over a faint noise floor" if has_floor else "") + exception
     elif recorded:
-        yield f"{'every item' if recorded == len(items) else counted(recorded, 'item')} used existing audio files"
+        yield f"{'every item' if recorded == len(items) else with_noun(recorded, 'item')} used existing audio files"
     flags = [item.flagged for item in items if item.flagged is not None]
     if flags:
         failed = f"{sum(flags):,} failed that check and stayed in" if any(flags) else "none failed that check"
-        yield f"the clean speech of {counted(len(flags), 'item')} was checked with Whisper{cite(WHISPER)}, and {failed}"
+        checked = with_noun(len(flags), "item")
+        yield f"the clean speech of {checked} was checked with Whisper{cite(WHISPER)}, and {failed}"

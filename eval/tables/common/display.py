@@ -1,7 +1,7 @@
 """Figures as text, the same in the terminal, on the page and on a leaderboard's card."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bgmbench.eval.tables.common.rows import Row
 
@@ -58,6 +58,16 @@ def listed(names: Sequence[str]) -> str:
 
 def at_snr(snr_db: float | None) -> str:
     return "" if snr_db is None else f" at {snr_db:+g} dB SNR"
+
+
+def at_snrs(snrs_db: Iterable[float | None]) -> str:
+    """Returns a phrase such as `at +10 and −5 dB SNR`."""
+    given = set(snrs_db)
+    stated = [typeset(f"{snr_db:+g}") for snr_db in sorted((snr for snr in given if snr is not None), reverse=True)]
+    phrases = [f"at {listed(stated)} dB SNR"] if stated else []
+    if None in given:
+        phrases.append("at an SNR that was not recorded")
+    return " and ".join(phrases)
 
 
 def way_of_asking(row: Row) -> str:
